@@ -1,0 +1,34 @@
+import { Dialog, html } from "../lib/ui.js";
+
+/** @type {Record<string, [string[], string][]>} */
+const sheet = {
+  Anywhere: [
+    [["r"], "Runs"],
+    [["i"], "Inbox"],
+    [["m"], "Memory"],
+    [["n"], "New run"],
+    [["?"], "This sheet"],
+  ],
+  "In the list of runs": [
+    [["/"], "Filter"],
+    [["↑", "↓"], "Move between runs"],
+  ],
+  "In a run": [
+    [["1", "2", "3", "4"], "Graph, timeline, history, receipt"],
+    [["←", "↑", "↓", "→"], "Move between tasks"],
+    [["Enter"], "Open the task"],
+    [["Esc"], "Close the task"],
+    [["+", "-", "0"], "Zoom in, zoom out, fit"],
+  ],
+};
+
+/** @param {{onClose: () => void}} props */
+export const ShortcutSheet = ({ onClose }) =>
+  html`<${Dialog} title="Keyboard shortcuts" onClose=${onClose}>
+    ${Object.entries(sheet).map(
+      ([place, shortcuts]) => html`<section class="shortcuts">
+        <h3>${place}</h3>
+        <dl>${shortcuts.map(([keys, effect]) => html`<dt>${effect}</dt><dd>${keys.map((key) => html`<kbd>${key}</kbd>`)}</dd>`)}</dl>
+      </section>`,
+    )}
+  <//>`;
