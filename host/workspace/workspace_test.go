@@ -173,6 +173,8 @@ func TestPlantedGitConfigRunsInsideTheSandbox(t *testing.T) {
 
 func TestFingerprint(t *testing.T) {
 	const repo = "git init -q; echo '*.o' >.gitignore; put file sub/file; commit"
+	// The clock that stamps files is coarse, and an edit within one of its ticks leaves no trace.
+	const nextTick = "; until touch ../tick && [ ../tick -nt file ]; do :; done"
 	for _, c := range []struct {
 		name, setup, dir, step string
 		changes                bool
@@ -180,7 +182,7 @@ func TestFingerprint(t *testing.T) {
 		{"an ignored file", repo, "repo", "put x.o", false},
 		{"packing refs", repo, "repo", "git pack-refs --all", false},
 		{"a file beside the workspace", repo, "repo/sub", "put ../file", false},
-		{"an edit that keeps size and time", repo + "; sleep 0.02", "repo", "cp -p file ../old; echo elif >file; touch -r ../old file", true},
+		{"an edit that keeps size and time", repo + nextTick, "repo", "cp -p file ../old; echo elif >file; touch -r ../old file", true},
 		{"a removal", repo, "repo", "rm file", true},
 		{"a link", repo, "repo", "ln -s file link", true},
 		{"a commit", repo, "repo/sub", "commit", true},

@@ -10,25 +10,19 @@ import (
 // tablesNaming lists the columns of the database in which some value holds id.
 func tablesNaming(t *testing.T, h *harness.Reeve, id string) (found []string) {
 	t.Helper()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	db := h.Database()
 	columns, err := db.Query(`SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'`)
-	must(err)
+	harness.Must(t, err)
 	defer columns.Close()
 	for columns.Next() {
 		var table, column string
 		var rows int
-		must(columns.Scan(&table, &column))
-		must(db.QueryRow(fmt.Sprintf(`SELECT count(*) FROM %q WHERE instr(CAST(%q AS TEXT), ?)`, table, column), id).Scan(&rows))
+		harness.Must(t, columns.Scan(&table, &column))
+		harness.Must(t, db.QueryRow(fmt.Sprintf(`SELECT count(*) FROM %q WHERE instr(CAST(%q AS TEXT), ?)`, table, column), id).Scan(&rows))
 		if rows > 0 {
 			found = append(found, table+"."+column)
 		}
 	}
-	must(columns.Err())
+	harness.Must(t, columns.Err())
 	return found
 }

@@ -14,8 +14,8 @@ func TestARunOutlastsADiskThatTakesNoWrites(t *testing.T) {
 	outlastsAFault(t, "disk", func(h *harness.Reeve) func() {
 		var usual unix.Rlimit
 		pid := h.Daemon.Cmd.Process.Pid
-		must(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, nil, &usual))
-		must(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 4096, Max: usual.Max}, nil))
-		return func() { must(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &usual, nil)) }
+		harness.Must(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, nil, &usual))
+		harness.Must(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 4096, Max: usual.Max}, nil))
+		return func() { harness.Must(t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &usual, nil)) }
 	})
 }

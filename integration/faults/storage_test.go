@@ -13,13 +13,6 @@ import (
 	"reeve/schema/plan"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // outlastsAFault breaks the database in the middle of a run, and mends it once the run's commit has failed.
 func outlastsAFault(t *testing.T, cause string, breakIt func(*harness.Reeve) (mend func())) {
 	t.Helper()
@@ -55,7 +48,7 @@ func TestAProjectFolderThatVanishesFailsItsTasksUntilItIsBack(t *testing.T) {
 	id := h.StartRun(harness.Plan(m{"kind": "human", "id": "gate", "title": "Go?", "prompt": "Go?"},
 		harness.Agent("agent", h.Model.Script(mockmodel.Use("write", m{"filePath": "a/b", "content": "x"}), mockmodel.Say("done")).Marker, "gate"),
 		harness.Check("check", "true", "gate")))
-	must(t, os.Rename(h.Project, h.Project+".moved"))
+	harness.Must(t, os.Rename(h.Project, h.Project+".moved"))
 
 	byID.Command(api.CommandWorkflowApprove, m{"runID": id, "taskID": "gate"}).OK()
 	run := byID.Wait(id).Want(api.Failed)
@@ -65,7 +58,7 @@ func TestAProjectFolderThatVanishesFailsItsTasksUntilItIsBack(t *testing.T) {
 	}
 	harness.Equal(t, h.Exists(h.Project), false)
 
-	must(t, os.Rename(h.Project+".moved", h.Project))
+	harness.Must(t, os.Rename(h.Project+".moved", h.Project))
 	h.Command(api.CommandWorkflowRetry, m{"runID": id, "taskID": "agent"}).OK()
 	h.Command(api.CommandWorkflowRetry, m{"runID": id, "taskID": "check"}).OK()
 	h.Wait(id).Want(api.Completed)
@@ -76,7 +69,7 @@ func TestADatabaseFromANewerReeveIsRefusedUntouched(t *testing.T) {
 	h := harness.Start(t)
 	h.Terminate()
 	_, err := h.Database().Exec("PRAGMA user_version = 9999")
-	must(t, err)
+	harness.Must(t, err)
 	before := h.ReadFile(h.DatabaseFile())
 
 	for _, command := range [][]string{{"serve"}, {"token", "list"}, {"list"}} {
@@ -88,14 +81,14 @@ func TestADatabaseFromANewerReeveIsRefusedUntouched(t *testing.T) {
 func TestAMigrationThatFailsChangesNothing(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
-	must(t, os.MkdirAll(h.StateDir(), 0o700))
+	harness.Must(t, os.MkdirAll(h.StateDir(), 0o700))
 	db := h.Database()
 	_, err := db.Exec("CREATE TABLE sessions (in_the_way)") // of a late step
-	must(t, err)
+	harness.Must(t, err)
 
 	harness.Contains(t, h.CLI("serve").Want(1).Stderr, "migrate", "sessions")
 	var tables, version int
-	must(t, db.QueryRow("SELECT count(*), (SELECT * FROM pragma_user_version) FROM sqlite_schema").Scan(&tables, &version))
+	harness.Must(t, db.QueryRow("SELECT count(*), (SELECT * FROM pragma_user_version) FROM sqlite_schema").Scan(&tables, &version))
 	harness.Equal(t, []int{tables, version}, []int{1, 0})
 }
 
@@ -116,13 +109,13 @@ func TestABackupTakenWhileRunsGoOnRestoresThem(t *testing.T) {
 	h.CLI("backup", file).Want(0)
 	harness.Contains(t, h.CLI("backup", file).Want(1).Stderr, "exists already")
 	info, err := os.Stat(file)
-	must(t, err)
+	harness.Must(t, err)
 	harness.Equal(t, info.Mode().Perm(), 0o600)
 
 	h.Terminate()
-	must(t, os.RemoveAll(h.StateDir()))
-	must(t, os.Mkdir(h.StateDir(), 0o700))
-	must(t, os.Rename(file, h.DatabaseFile()))
+	harness.Must(t, os.RemoveAll(h.StateDir()))
+	harness.Must(t, os.Mkdir(h.StateDir(), 0o700))
+	harness.Must(t, os.Rename(file, h.DatabaseFile()))
 	hold.Release()
 	h.Serve()
 	harness.Equal(t, h.GetRun(done.ID).Run, done.Run)

@@ -54,8 +54,8 @@ func TestEveryReleasedDatabaseOpensWhole(t *testing.T) {
 	for _, file := range files {
 		old := readRelease(t, file)
 		h := harness.New(t)
-		must(t, os.MkdirAll(h.StateDir(), 0o700))
-		must(t, os.WriteFile(h.DatabaseFile(), old.Database, 0o600))
+		harness.Must(t, os.MkdirAll(h.StateDir(), 0o700))
+		harness.Must(t, os.WriteFile(h.DatabaseFile(), old.Database, 0o600))
 		h.Serve()
 		client := h.Socket.WithProject("").WithHeader(api.HeaderWorkspace, old.ProjectID)
 		for _, a := range old.Answers {
@@ -100,12 +100,12 @@ func missing(want, got any) string {
 func readRelease(t *testing.T, file string) (r release) {
 	t.Helper()
 	packed, err := os.ReadFile(file)
-	must(t, err)
+	harness.Must(t, err)
 	reader, err := gzip.NewReader(bytes.NewReader(packed))
-	must(t, err)
+	harness.Must(t, err)
 	data, err := io.ReadAll(reader)
-	must(t, err)
-	must(t, json.Unmarshal(data, &r))
+	harness.Must(t, err)
+	harness.Must(t, json.Unmarshal(data, &r))
 	return r
 }
 
@@ -165,7 +165,7 @@ func recordRelease(t *testing.T, file string) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := io.Copy(writer, strings.NewReader(harness.JSON(t, r)))
-	must(t, err)
-	must(t, writer.Close())
-	must(t, os.WriteFile(file, packed.Bytes(), 0o644))
+	harness.Must(t, err)
+	harness.Must(t, writer.Close())
+	harness.Must(t, os.WriteFile(file, packed.Bytes(), 0o644))
 }

@@ -33,7 +33,7 @@ func Build(t testing.TB, pkg string) string {
 	t.Helper()
 	once, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) { return build(pkg) }))
 	path, err := once.(func() (string, error))()
-	must(t, err)
+	Must(t, err)
 	return path
 }
 

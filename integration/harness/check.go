@@ -84,7 +84,8 @@ func SkipUnless(t testing.TB, met bool, need string) {
 	}
 }
 
-func must(t testing.TB, err error) {
+// Must ends the test if err is not nil.
+func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -73,7 +73,7 @@ func launch(t testing.TB, cmd *exec.Cmd) *Child {
 		cmd.Stderr = &c.Stderr
 	}
 	cmd.WaitDelay = 10 * time.Second
-	must(t, cmd.Start())
+	Must(t, cmd.Start())
 	go func() {
 		c.err = cmd.Wait()
 		close(c.done)

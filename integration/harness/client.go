@@ -103,7 +103,7 @@ func (c *Client) Request(method, path string, body any) *http.Request {
 		base = "http://reeve"
 	}
 	request, err := http.NewRequest(method, base+path, content)
-	must(c.t, err)
+	Must(c.t, err)
 	headers := map[string]string{"Authorization": "Bearer " + c.h.Token, api.HeaderDirectory: c.h.Project}
 	if content != nil {
 		headers["Content-Type"] = jsonType
@@ -129,7 +129,7 @@ func (c *Client) Do(request *http.Request) *Response {
 	answer := c.Open(request.WithContext(ctx))
 	defer answer.Body.Close()
 	body, err := io.ReadAll(answer.Body)
-	must(c.t, err)
+	Must(c.t, err)
 	return c.checked(reference, request, answer, string(body))
 }
 

@@ -14,7 +14,7 @@ func (h *Reeve) DatabaseFile() string { return filepath.Join(h.StateDir(), "reev
 func (h *Reeve) Database() *sql.DB {
 	h.t.Helper()
 	db, err := sql.Open("sqlite", "file:"+h.DatabaseFile()+"?_pragma=busy_timeout(60000)&_txlock=immediate")
-	must(h.t, err)
+	Must(h.t, err)
 	db.SetMaxIdleConns(0) // an open connection would keep the daemon from being the last to close the file
 	h.t.Cleanup(func() { db.Close() })
 	return db
@@ -24,6 +24,6 @@ func (h *Reeve) Database() *sql.DB {
 func (h *Reeve) LockDatabase() (unlock func()) {
 	h.t.Helper()
 	tx, err := h.Database().Begin()
-	must(h.t, err)
-	return func() { must(h.t, tx.Rollback()) }
+	Must(h.t, err)
+	return func() { Must(h.t, tx.Rollback()) }
 }

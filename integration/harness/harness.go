@@ -108,10 +108,10 @@ func New(t testing.TB, options ...Option) *Reeve {
 	}
 	// The path of t.TempDir can be too long for a socket.
 	root, err := os.MkdirTemp("", "reeve")
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(root)) })
+	Must(t, err)
+	t.Cleanup(func() { Must(t, os.RemoveAll(root)) })
 	root, err = filepath.EvalSymlinks(root)
-	must(t, err)
+	Must(t, err)
 
 	h := &Reeve{Model: mockmodel.New(t), Root: root, Home: filepath.Join(root, "home"), UserHome: filepath.Join(root, "user")}
 	h.Client, h.Socket = newClient(t, h, false), newClient(t, h, true)
@@ -141,7 +141,7 @@ func (h *Reeve) Configure(layers ...string) {
 	}
 	for _, text := range layers {
 		var layer map[string]any
-		must(h.t, yaml.Unmarshal([]byte(text), &layer))
+		Must(h.t, yaml.Unmarshal([]byte(text), &layer))
 		merge(config, layer)
 	}
 	h.WriteFile(h.ConfigFile(), JSON(h.t, config)) // JSON is YAML, and needs no care over quoting
@@ -162,7 +162,7 @@ func merge(base, layer map[string]any) {
 func (h *Reeve) NewRepo(name string, files Files) string {
 	h.t.Helper()
 	dir := filepath.Join(h.Root, name)
-	must(h.t, os.MkdirAll(dir, 0o755))
+	Must(h.t, os.MkdirAll(dir, 0o755))
 	for path, text := range files {
 		h.WriteFile(filepath.Join(dir, path), text)
 	}
@@ -213,8 +213,8 @@ func (h *Reeve) WriteFile(path, text string) string {
 		syscall.ForkLock.RLock()
 		defer syscall.ForkLock.RUnlock()
 	}
-	must(h.t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(h.t, os.WriteFile(path, []byte(text), mode))
+	Must(h.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	Must(h.t, os.WriteFile(path, []byte(text), mode))
 	return path
 }
 
@@ -222,7 +222,7 @@ func (h *Reeve) WriteFile(path, text string) string {
 func (h *Reeve) ReadFile(path string) string {
 	h.t.Helper()
 	data, err := os.ReadFile(h.Path(path))
-	must(h.t, err)
+	Must(h.t, err)
 	return string(data)
 }
 

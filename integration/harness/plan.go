@@ -29,7 +29,7 @@ func (r Raw) MarshalJSON() ([]byte, error) { return []byte(strings.TrimSpace(str
 func JSON(t testing.TB, value any) string {
 	t.Helper()
 	data, err := json.Marshal(value, json.Deterministic(true))
-	must(t, err)
+	Must(t, err)
 	return string(data)
 }
 

@@ -23,7 +23,7 @@ func (p Process) Signal(signal syscall.Signal) { _ = syscall.Kill(p.PID, signal)
 func (h *Reeve) Processes() []Process {
 	h.t.Helper()
 	pids, err := process.Pids()
-	must(h.t, err)
+	Must(h.t, err)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 

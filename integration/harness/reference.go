@@ -47,14 +47,14 @@ func (c *Client) Reference() *Reference {
 	plain := *c
 	plain.headers = nil
 	answer, err := c.transport.RoundTrip(plain.Request(http.MethodGet, "/openapi.json", nil))
-	must(c.t, err)
+	Must(c.t, err)
 	defer answer.Body.Close()
 	text, err := io.ReadAll(answer.Body)
-	must(c.t, err)
+	Must(c.t, err)
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(string(text)))
-	must(c.t, err)
+	Must(c.t, err)
 	reference := &Reference{paths: gjson.GetBytes(text, "paths").Map(), compiler: jsonschema.NewCompiler()}
-	must(c.t, reference.compiler.AddResource("urn:openapi", document))
+	Must(c.t, reference.compiler.AddResource("urn:openapi", document))
 	shared.reference = reference
 	return reference
 }

@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"reeve/integration/mockmodel"
 	"reeve/schema/api"
+	"reeve/schema/plan"
 )
 
 // Run is a run in native ids and states, as workflow.get gave it.
@@ -96,4 +99,13 @@ func (r *Run) String() string {
 		fmt.Fprintf(&text, "  %s: %s, attempt %d %s %s\n", task.Label, task.State, task.Attempt, task.FailureClass, task.Reason)
 	}
 	return excerpt(text.String())
+}
+
+// Outlast returns once the daemon has ended a run for working longer than limit. By
+// then any cap of that length that was counting before the call has run out too.
+func (h *Reeve) Outlast(limit time.Duration) {
+	h.t.Helper()
+	endless := h.Model.Script(mockmodel.Say("never").After(mockmodel.NewHold()))
+	task := Agent("clock", endless.Marker).With("mode", "read").With("budget", M{"maxRuntimeMs": limit.Milliseconds()})
+	Equal(h.t, h.Run(Plan(task)).Want(api.Failed).Task("clock").FailureClass, plan.FailBudget)
 }

@@ -63,7 +63,7 @@ func TestSocketAndTokenFileArePrivate(t *testing.T) {
 	h := harness.Start(t)
 	for _, name := range []string{"reeve.sock", "cli.token"} {
 		info, err := os.Stat(filepath.Join(h.StateDir(), name))
-		must(t, err)
+		harness.Must(t, err)
 		harness.Equal(t, info.Mode().Perm(), 0o600)
 	}
 }
@@ -114,8 +114,11 @@ func TestCLITokenIsRemade(t *testing.T) {
 	harness.Equal(t, h.ReadFile(path), old)
 	for _, lose := range []func(){
 		func() { h.Socket.Command(api.CommandTokenRevoke, M{"name": "cli"}).OK() },
-		func() { must(t, os.Remove(path)); h.Restart() },
-		func() { must(t, os.Remove(path)); h.Socket.WithToken("").Get("/workflow").Fails(401, api.Unauthorized) },
+		func() { harness.Must(t, os.Remove(path)); h.Restart() },
+		func() {
+			harness.Must(t, os.Remove(path))
+			h.Socket.WithToken("").Get("/workflow").Fails(401, api.Unauthorized)
+		},
 	} {
 		lose()
 		h.Socket.WithToken(old).Get("/workflow").Fails(401, api.Unauthorized)

@@ -51,9 +51,9 @@ func TestGoClientMovesARunAndReportsRefusals(t *testing.T) {
 	c := client.New(client.Options{URL: h.URL, Token: h.Token})
 	defer c.Close()
 	export, err := c.ExportWorkflow(t.Context(), api.ExportRequest{RunID: mixedRun(h).ID})
-	must(t, err)
+	harness.Must(t, err)
 	imported, err := c.ImportWorkflow(t.Context(), export)
-	must(t, err)
+	harness.Must(t, err)
 	harness.Equal(t, imported.Tasks, export.Run.Tasks)
 
 	_, err = c.PauseWorkflow(t.Context(), api.ControlRequest{RunID: imported.ID})

@@ -101,13 +101,6 @@ func (e endpoint) about(c *harness.Client, sessionID string, members M) *harness
 // takes reports whether the endpoint's body may have a member.
 func (e endpoint) takes(member string) bool { return e.body.Get("properties." + member).Exists() }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newToken(h *harness.Reeve, name string, readOnly bool) string {
 	return h.Socket.Command(api.CommandTokenCreate, M{"name": name, "readOnly": readOnly}).OK().Str("token")
 }

@@ -36,7 +36,7 @@ func (s rawStream) frame() (text string) {
 	s.t.Helper()
 	for {
 		line, err := s.ReadString('\n')
-		if must(s.t, err); line == "\n" {
+		if harness.Must(s.t, err); line == "\n" {
 			return text
 		}
 		text += line
@@ -138,7 +138,7 @@ func TestReaderThatStopsReadingIsDroppedAndDelaysNobody(t *testing.T) {
 	h := harness.Start(t)
 	stuck, quick := openRaw(t, h.Socket), h.Events("")
 	const enough = 5 << 20                  // the backlog's limit, and what the socket can hold
-	reason := strings.Repeat("\x01", 8<<10) // six bytes each in JSON
+	reason := strings.Repeat("\x01", 4<<10) // six bytes each in JSON, and so its frame is not yet a large one
 	for sent := 0; sent < enough; {
 		h.Command(api.CommandWorkflowStop, M{"runID": h.StartRun(waiting()), "reason": reason}).OK()
 		sent += len(quick.UntilType(api.EventRunStopped).Data.Raw)

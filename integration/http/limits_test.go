@@ -5,7 +5,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -90,7 +89,7 @@ func TestInputFarPastEachLimitIsRefusedInLittleMemory(t *testing.T) {
 		harness.Equal(t, flood(t, h, post, "X-Padding: ", times*64<<10), http.StatusRequestHeaderFieldsTooLarge)
 	}
 	harness.Equal(t, h.Get("/workflow").OK().Int("#"), 16)
-	checkPeakMemory(t, h)
+	h.CheckPeakMemory(200)
 }
 
 func TestOutputFarPastItsLimitIsNotKept(t *testing.T) {
@@ -106,7 +105,7 @@ func TestOutputFarPastItsLimitIsNotKept(t *testing.T) {
 	run := h.GetRun(id).Want(api.Failed)
 	harness.Contains(t, run.Task("talk").Reason, "256 KiB")
 	harness.Equal(t, len(run.Output("print")) < 65<<10, true)
-	checkPeakMemory(t, h)
+	h.CheckPeakMemory(200)
 }
 
 // flood sends the head of a request and then up to n bytes, and returns the answer's status.
@@ -129,23 +128,4 @@ func flood(t *testing.T, h *harness.Reeve, line, lastHeader string, n int) int {
 		t.Fatal(err)
 	}
 	return status
-}
-
-// checkPeakMemory fails if the daemon ever held more than a cap. It asks /proc, since the
-// peak in a child's resource usage counts the memory of the process that started it.
-func checkPeakMemory(t *testing.T, h *harness.Reeve) {
-	t.Helper()
-	const capMiB = 200
-	if runtime.GOOS != "linux" || harness.Racing() {
-		t.Log("memory is checked only on Linux, and without the race detector")
-		return
-	}
-	_, status, _ := strings.Cut(h.ReadFile(fmt.Sprintf("/proc/%d/status", h.Daemon.Cmd.Process.Pid)), "VmHWM:")
-	var peakKiB int
-	if _, err := fmt.Sscan(status, &peakKiB); err != nil {
-		t.Fatal(err)
-	}
-	if t.Logf("the daemon's memory peaked at %d MiB", peakKiB>>10); peakKiB>>10 > capMiB {
-		t.Errorf("that is over the cap of %d MiB", capMiB)
-	}
 }

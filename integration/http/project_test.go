@@ -25,7 +25,7 @@ func TestSelectingAProject(t *testing.T) {
 	literal, decoded := h.NewRepo("a%20b", harness.Files{"f": ""}), h.NewRepo("a b", harness.Files{"f": ""})
 	literalID, decodedID := h.AddProject(literal), h.AddProject(decoded)
 	link := filepath.Join(h.Root, "link")
-	must(t, os.Symlink(filepath.Join(h.Project, "sub"), link))
+	harness.Must(t, os.Symlink(filepath.Join(h.Project, "sub"), link))
 	for value, want := range map[string]string{
 		h.Project: h.ProjectID, h.Project + "//": h.ProjectID, h.Project + "/sub/..": h.ProjectID, link + "/..": h.ProjectID,
 		url.PathEscape(h.Project): h.ProjectID, literal: literalID, url.PathEscape(literal): literalID, url.PathEscape(decoded): decodedID,

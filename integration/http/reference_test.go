@@ -31,9 +31,9 @@ func TestIndependentValidatorAcceptsTheDocumentAndItsAnswers(t *testing.T) {
 	h := harness.Start(t)
 	read := func(text string) validator.Validator {
 		document, err := libopenapi.NewDocument([]byte(text))
-		must(t, err)
+		harness.Must(t, err)
 		judge, problems := validator.NewValidator(document)
-		must(t, errors.Join(problems...))
+		harness.Must(t, errors.Join(problems...))
 		return judge
 	}
 	text := h.Get("/openapi.json").OK().Body

@@ -83,18 +83,18 @@ func TestIdleStreamGetsAHeartbeatAndUnfinishedHeadersAreDropped(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t)
 	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(h.URL, "http://"))
-	must(t, err)
+	harness.Must(t, err)
 	defer conn.Close()
 	_, err = io.WriteString(conn, "GET /health HTTP/1.1\r\nHost: localhost\r\n")
-	must(t, err)
+	harness.Must(t, err)
 
 	stream := openRaw(t, h.Client)
 	harness.Equal(t, stream.frame(), `data: {"type":"server.connected","properties":{}}`+"\n")
 	harness.Equal(t, stream.frame(), `data: {"type":"server.heartbeat","properties":{}}`+"\n")
 
-	must(t, conn.SetReadDeadline(time.Now().Add(harness.Patience)))
+	harness.Must(t, conn.SetReadDeadline(time.Now().Add(harness.Patience)))
 	_, err = io.ReadAll(conn)
-	must(t, err)
+	harness.Must(t, err)
 }
 
 func TestQueryFields(t *testing.T) {

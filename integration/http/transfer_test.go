@@ -52,7 +52,7 @@ func edit(t *testing.T, text, path, value string) string {
 	if value == "" {
 		edited, err = sjson.Delete(text, path)
 	}
-	must(t, err)
+	harness.Must(t, err)
 	return edited
 }
 

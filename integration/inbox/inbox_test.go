@@ -167,10 +167,3 @@ func ids(requests []api.Request) (all []string) {
 }
 
 func long(n int) string { return strings.Repeat("é", n) }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -175,7 +175,7 @@ func framesAbout(t *testing.T, events *harness.Stream, request api.Request) (fra
 			t.Errorf("%s has no id", frame.Type)
 		}
 		var members M
-		must(t, json.Unmarshal([]byte(frame.Data.Get("properties").Raw), &members))
+		harness.Must(t, json.Unmarshal([]byte(frame.Data.Get("properties").Raw), &members))
 		if !strings.HasPrefix(frame.Type, "server.") {
 			harness.Equal(t, members["sessionID"], any(request.SessionID))
 		}

@@ -27,7 +27,7 @@ func TestWhatARequestShows(t *testing.T) {
 	h := harness.Start(t, harness.Config("permission: ask\nrules: [{permission: task, action: ask}, {permission: read, pattern: 'private/*', action: ask}]"),
 		harness.Files{"a.txt": "old\n", ".env": "x", "private/b": "", "keyed": harness.APIKey + "\n"})
 	outside := h.WriteFile(filepath.Join(h.Root, "far/file"), "")
-	must(t, os.Symlink("a.txt", h.Path("alias")))
+	harness.Must(t, os.Symlink("a.txt", h.Path("alias")))
 	huge := "touch " + strings.Repeat("x", 20_000)
 	for _, c := range []struct {
 		turn          mockmodel.Turn
@@ -221,13 +221,13 @@ func TestALinkSwappedWhileARequestWaitsRedirectsNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := harness.Start(t, harness.Config("permission: "+c.mode), harness.Files{"shown/a.key": "a", "other/a.key": "unseen", "other/plain": "unseen"})
-			must(t, os.Symlink(c.shown, h.Path("link")))
+			harness.Must(t, os.Symlink(c.shown, h.Path("link")))
 			w := inRun(h, "build", c.turn)
 			request := h.AwaitRequest()
 			harness.Contains(t, request.Detail, c.shown)
 
-			must(t, os.Remove(h.Path("link")))
-			must(t, os.Symlink(c.target, h.Path("link")))
+			harness.Must(t, os.Remove(h.Path("link")))
+			harness.Must(t, os.Symlink(c.target, h.Path("link")))
 			h.Permit(request.ID, api.ReplyOnce).OK()
 
 			harness.Contains(t, w.finish()[0], "refused", "somewhere else")

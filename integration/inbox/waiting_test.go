@@ -136,7 +136,7 @@ func TestTimeCapsStandStillWhileAPersonThinks(t *testing.T) {
 	quick, endless := start(questionKind.turn, done), start(questionKind.turn, done.After(mockmodel.NewHold()))
 	open := h.AwaitRequests(2)
 
-	time.Sleep(limit) // no event says that time has passed and nothing happened
+	h.Outlast(limit)
 
 	for _, request := range open {
 		h.Post(questionKind.reply(request.ID), questionKind.valid).OK()

@@ -118,7 +118,7 @@ func beginSend(t *testing.T, h *harness.Reeve, message string) pending[api.Assis
 func (p pending[T]) ok(t *testing.T) T {
 	t.Helper()
 	result, err := p.wait()
-	must(t, err)
+	harness.Must(t, err)
 	return result
 }
 
@@ -126,12 +126,5 @@ func (p pending[T]) fails(t *testing.T, name api.ErrorName) {
 	t.Helper()
 	if result, err := p.wait(); !client.Is(err, name) {
 		t.Fatalf("want %s, got %+v and %v", name, result, err)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

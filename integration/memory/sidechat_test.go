@@ -37,7 +37,7 @@ func TestARefusedSideChatReachesNoModel(t *testing.T) {
 	harness.Equal(t, len(h.Model.Requests()), 0)
 
 	link := filepath.Join(h.Root, "link")
-	must(t, os.Symlink(h.Project, link))
+	harness.Must(t, os.Symlink(h.Project, link))
 	nulls := M{"selectedWorkspaceID": nil, "selectedGroupID": nil, "selectedCategoryID": nil, "pageContext": nil}
 	answer := h.Post(sideChat, M{"message": strings.Repeat("é", 8000), "root": link + "/", "context": nulls}).OK()
 	harness.Equal(t, answer.Body, `{"text":"ok","actions":[]}`)
@@ -51,7 +51,7 @@ func TestSideChatLeavesTheDatabaseUnchanged(t *testing.T) {
 	db.SetMaxOpenConns(1)
 	db.SetMaxIdleConns(1)
 	version := func() (n int) { // on one connection, it changes whenever another commits
-		must(t, db.QueryRow("PRAGMA data_version").Scan(&n))
+		harness.Must(t, db.QueryRow("PRAGMA data_version").Scan(&n))
 		return n
 	}
 	before, events := version(), h.Events("")

@@ -158,17 +158,17 @@ func TestTimeCapsLeaveOutWaiting(t *testing.T) {
 		tasks[len(tasks)-1]["budget"] = budget
 		return h.StartRun(harness.Plan(tasks...).With("budget", budget))
 	}
-	outlast := func() { time.Sleep(limit) } // no event says that time has passed and nothing happened
+	clock := harness.Start(t) // it goes on while h's workspace is locked, and while h is down
 	hold := mockmodel.NewHold()
 	slow := h.Model.Script(mockmodel.Say("ok").After(hold))
 	h.StartRun(harness.Plan(harness.Agent("holder", slow.Marker)))
 	harness.Await(t, hold.Arrived)
 	queued, asking := capped(harness.Agent("a", "p")), capped(human("ask"), reader("a", "p", "ask"))
-	outlast()
+	clock.Outlast(limit)
 	interrupted := capped(reader("a", slow.Marker))
 	harness.Await(t, hold.Arrived)
 	h.Terminate()
-	outlast()
+	clock.Outlast(limit)
 	hold.Release()
 	h.Serve()
 

@@ -41,11 +41,11 @@ func TestGlobAndGrep(t *testing.T) {
 	})
 	h.WriteFile("build/e.go", "needle")
 	h.WriteFile(filepath.Join(h.Root, "outside/f.go"), "needle")
-	must(t, os.Symlink(filepath.Join(h.Root, "outside"), h.Path("folder-link")))
-	must(t, os.Symlink("a.go", h.Path("link.go")))
-	must(t, os.Chtimes(h.Path("a.go"), time.Time{}, time.Unix(1, 0)))
+	harness.Must(t, os.Symlink(filepath.Join(h.Root, "outside"), h.Path("folder-link")))
+	harness.Must(t, os.Symlink("a.go", h.Path("link.go")))
+	harness.Must(t, os.Chtimes(h.Path("a.go"), time.Time{}, time.Unix(1, 0)))
 	for i := range 120 {
-		must(t, os.Chtimes(h.WriteFile(fmt.Sprintf("many/%d", i), "row"), time.Time{}, time.Unix(int64(i), 0)))
+		harness.Must(t, os.Chtimes(h.WriteFile(fmt.Sprintf("many/%d", i), "row"), time.Time{}, time.Unix(int64(i), 0)))
 	}
 	expect(t, h, nil,
 		step{glob("**/*.go"), "pkg/b.go\na.go"},
@@ -71,10 +71,10 @@ func TestGlobAndGrep(t *testing.T) {
 func TestEditAndWrite(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, harness.Files{"dos.txt": "\uFEFFa\r\nb\r\nb\r\n", "binary": "a\x00", "dir/target": "old"})
-	must(t, os.Chmod(h.WriteFile("run.sh", "old"), 0o751))
-	must(t, os.Symlink("dir/target", h.Path("link")))
+	harness.Must(t, os.Chmod(h.WriteFile("run.sh", "old"), 0o751))
+	harness.Must(t, os.Symlink("dir/target", h.Path("link")))
 	opened, err := os.Open(h.Path("run.sh"))
-	must(t, err)
+	harness.Must(t, err)
 	defer opened.Close()
 
 	expect(t, h, nil,
@@ -98,16 +98,16 @@ func TestEditAndWrite(t *testing.T) {
 		harness.Equal(t, h.ReadFile(path), want)
 	}
 	info, err := os.Stat(h.Path("run.sh"))
-	must(t, err)
+	harness.Must(t, err)
 	harness.Equal(t, info.Mode(), 0o751)
 	_, err = os.Readlink(h.Path("link"))
-	must(t, err)
+	harness.Must(t, err)
 	harness.Lacks(t, h.Git("status", "--porcelain", "-uall"), ".reeve-")
 
 	// A reader that had the file open never sees it half written.
 	seen := make([]byte, 3)
 	_, err = opened.Read(seen)
-	must(t, err)
+	harness.Must(t, err)
 	harness.Equal(t, string(seen), "old")
 }
 
@@ -115,10 +115,10 @@ func TestWhatNoModeLetsAFileToolTouch(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, full)
 	outside := filepath.Join(h.Root, "outside")
-	must(t, os.Symlink(outside, h.Path("dangling")))
-	must(t, os.Symlink(h.StateDir(), h.Path("state")))
-	must(t, os.Symlink("loop", h.Path("loop")))
-	must(t, syscall.Mkfifo(h.Path("fifo"), 0o600))
+	harness.Must(t, os.Symlink(outside, h.Path("dangling")))
+	harness.Must(t, os.Symlink(h.StateDir(), h.Path("state")))
+	harness.Must(t, os.Symlink("loop", h.Path("loop")))
+	harness.Must(t, syscall.Mkfifo(h.Path("fifo"), 0o600))
 	expect(t, h, nil,
 		step{read("fifo"), "…FIFO"},
 		step{write("fifo", "x"), "…FIFO"},

@@ -100,13 +100,6 @@ func edit(path, old, replacement string) mockmodel.Call {
 	return use("edit", M{"filePath": path, "oldString": old, "newString": replacement})
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestMalformedCallsNameTheirProblem(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, full, harness.Files{"a.txt": "a"})

@@ -228,7 +228,7 @@ func TestWorkflowPagesAreBoundedAndReachEveryItem(t *testing.T) {
 				break
 			}
 			before, err := strconv.Atoi(strings.TrimSuffix(next, "]"))
-			must(t, err)
+			harness.Must(t, err)
 			arguments = arguments.With("before", before)
 		}
 		harness.Equal(t, seen, h.Get("/workflow/"+id+"/"+what).OK().Strings("#.id"))
