@@ -26,8 +26,10 @@ func (m *Manager) Ensure(ctx context.Context, l *Layout, path string) error {
 		return err
 	}
 	switch {
-	case state == lost, state == used && missing(path):
-		return fmt.Errorf("the worktree %s was removed after this run had worked in it; start a new run", path)
+	case state == lost:
+		return fmt.Errorf("the worktree %s was removed after this run had worked in it, and another run has made it anew; start a new run", path)
+	case state == used && missing(path):
+		return fmt.Errorf("the worktree %s was removed after this run had worked in it; put it back and retry, or start a new run", path)
 	case state == used:
 		_, err = recordOf(path, l.Repository)
 	default:

@@ -40,12 +40,12 @@ func TestDeleteRemovesOnlyAWorktreeWithNoWork(t *testing.T) {
 			path := run.WorkspaceLease.Path
 			person := exec.Command("sh", "-ec", c.script)
 			person.Dir, person.Env = path, h.Env
-			must(t, person.Run())
+			harness.Must(t, person.Run())
 
 			h.Do(h.Request(http.MethodDelete, "/workflow/"+run.ID, nil)).OK()
 
 			left, err := filepath.Glob(path + ".*")
-			must(t, err)
+			harness.Must(t, err)
 			harness.Equal(t, []bool{h.Exists(path), listed(h) == 1, len(left) == 0}, []bool{c.folder, c.record, true})
 		})
 	}
@@ -109,7 +109,7 @@ func TestAStartDuringADeleteKeepsItsWork(t *testing.T) {
 	path, held := deleteUntilHeld(t, h)
 	id := startFrom(h, "loop", shell(perLoop, "touch made"))
 	h.WaitFor(id, func(run *harness.Run) bool { return run.Task("do").Attempt > 0 })
-	must(t, os.Remove(held))
+	harness.Must(t, os.Remove(held))
 	h.Wait(id).Want(api.Completed)
 	harness.Equal(t, h.Git("-C", path, "status", "--porcelain"), "?? made")
 }

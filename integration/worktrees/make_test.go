@@ -147,11 +147,24 @@ func TestAVanishedWorktreeFailsTheRunsThatWorkedInIt(t *testing.T) {
 	plan := in(perLoop, harness.Plan(harness.Check("work", "touch made"), gate("go", "work"), harness.Check("do", "true", "go")))
 	first, second := h.Wait(startFrom(h, "loop", plan)), h.Wait(startFrom(h, "loop", plan))
 	path := first.WorkspaceLease.Path
-	must(t, os.RemoveAll(path))
-	wantEnvironmentFailure(t, approve(h, first.ID, "go"), "do", path, "was removed")
+	harness.Must(t, os.RemoveAll(path))
+	wantEnvironmentFailure(t, approve(h, first.ID, "go"), "do", path, "was removed", "put it back")
 
 	harness.Equal(t, h.Wait(startFrom(h, "loop", shell(perLoop, "ls"))).Output("do"), "README.md\n")
-	wantEnvironmentFailure(t, approve(h, second.ID, "go"), "do", path, "was removed")
+	wantEnvironmentFailure(t, approve(h, second.ID, "go"), "do", path, "was removed", "made it anew; start a new run")
+}
+
+func TestAWorktreeThatIsPutBackLetsItsRunGoOn(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t)
+	run := h.Run(in(perRun, harness.Plan(harness.Check("work", "touch made"), gate("go", "work"), harness.Check("do", "ls made", "go"))))
+	path, aside := run.WorkspaceLease.Path, run.WorkspaceLease.Path+".aside"
+	harness.Must(t, os.Rename(path, aside))
+	wantEnvironmentFailure(t, approve(h, run.ID, "go"), "do", path, "put it back and retry")
+
+	harness.Must(t, os.Rename(aside, path))
+	h.Post("/workflow/"+run.ID+"/retry-task", m{"taskID": "do"}).OK()
+	harness.Equal(t, h.Wait(run.ID).Want(api.Completed).Output("do"), "made\n")
 }
 
 func TestAVanishedWorktreeIsNotVerified(t *testing.T) {
@@ -159,7 +172,7 @@ func TestAVanishedWorktreeIsNotVerified(t *testing.T) {
 	h := harness.Start(t)
 	run := h.Run(in(perRun, harness.Plan(harness.Check("work", "true"), gate("go", "work"))).With("contract", harness.Raw(`{
 		"criteria": [{"id": "a", "text": "A."}], "checks": [{"id": "c", "command": "true", "covers": ["a"]}], "maxRepairs": 0}`)))
-	must(t, os.RemoveAll(run.WorkspaceLease.Path))
+	harness.Must(t, os.RemoveAll(run.WorkspaceLease.Path))
 	check := approve(h, run.ID, "go").Receipt.Checks[0]
 	harness.Equal(t, check.Passed, false)
 	harness.Contains(t, check.Output, "was removed")

@@ -112,9 +112,9 @@ func TestAProjectInASubfolderWorksInThatSubfolder(t *testing.T) {
 	h := harness.New(t, harness.Files{"app/web/index.html": "hi"})
 	h.WriteFile("new/uncommitted", "")
 	elsewhere := filepath.Join(h.Root, "elsewhere")
-	must(t, os.Mkdir(elsewhere, 0o700))
+	harness.Must(t, os.Mkdir(elsewhere, 0o700))
 	h.Serve()
-	must(t, os.Symlink(elsewhere, filepath.Join(h.Home, "worktrees")))
+	harness.Must(t, os.Symlink(elsewhere, filepath.Join(h.Home, "worktrees")))
 
 	for subfolder, files := range map[string]string{"app/web": "index.html\nmade\n", "new": "made\n"} {
 		h.AddProject(h.Path(subfolder))

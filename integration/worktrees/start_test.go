@@ -32,7 +32,7 @@ func TestAWorktreeNeedsARepositoryWithACommit(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t)
 	plain, empty := filepath.Join(h.Root, "plain"), filepath.Join(h.Root, "empty")
-	must(t, os.Mkdir(plain, 0o700))
+	harness.Must(t, os.Mkdir(plain, 0o700))
 	h.Git("init", "-q", empty)
 	for dir, cause := range map[string]string{plain: "is not in a git repository", empty: "has no commit"} {
 		h.AddProject(dir)

@@ -67,13 +67,6 @@ func listed(h *harness.Reeve) int {
 	return len(records)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func wantEnvironmentFailure(t *testing.T, run *harness.Run, taskID string, reason ...string) {
 	t.Helper()
 	task := run.Want(api.Failed).Task(taskID)
@@ -86,9 +79,9 @@ func wantEnvironmentFailure(t *testing.T, run *harness.Run, taskID string, reaso
 func serveWithGit(t *testing.T, h *harness.Reeve, script string) (notes string) {
 	t.Helper()
 	git, err := exec.LookPath("git")
-	must(t, err)
+	harness.Must(t, err)
 	notes = filepath.Join(h.Root, "notes")
-	must(t, os.Mkdir(notes, 0o700))
+	harness.Must(t, os.Mkdir(notes, 0o700))
 	wrapper := h.WriteFile(filepath.Join(h.Root, "bin", "git"), "#!/bin/sh\nGIT='"+git+"' NOTES='"+notes+"'\n"+script+"\nexec \"$GIT\" \"$@\"\n")
 	h.Env = append(h.Env, "PATH="+filepath.Dir(wrapper)+":"+os.Getenv("PATH"))
 	h.Configure("sandbox: {writable: ['" + notes + "']}")
