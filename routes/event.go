@@ -1,6 +1,7 @@
 package routes
 
 import (
+	"bufio"
 	"net/http"
 	"reflect"
 	"sync"
@@ -23,6 +24,8 @@ const (
 	// chunkBytes bounds the copy that each stream makes of its backlog.
 	chunkBytes = 64 << 10
 )
+
+var chunks = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, chunkBytes) }}
 
 type eventQuery struct {
 	RunID string `json:"runID,omitzero" doc:"Only the frames of this run."`
@@ -65,31 +68,30 @@ func (topic stream) send(c *call) error {
 	heartbeat := time.NewTicker(heartbeatPeriod)
 	defer heartbeat.Stop()
 	for open := true; open; {
-		var frames [][]byte
+		var frames []feed.Text
 		select {
 		case <-reader.Ready():
 			frames = reader.Take()
 		case <-reader.Done():
 			frames, open = reader.Take(), false
 		case <-heartbeat.C:
-			frames = [][]byte{feed.Notice(api.FrameHeartbeat)}
+			frames = []feed.Text{feed.Notice(api.FrameHeartbeat)}
 		}
 		open = writeFrames(c.w, frames) == nil && connection.Flush() == nil && open
 	}
 	return nil
 }
 
-func writeFrames(w http.ResponseWriter, frames [][]byte) error {
-	b := newBuilder()
-	defer b.release()
-	for i, frame := range frames {
-		if b.Write(frame); b.Len() >= chunkBytes || i == len(frames)-1 {
-			if _, err := b.WriteTo(w); err != nil {
-				return err
-			}
-		}
+// writeFrames gathers small frames into few writes, and copies no large one.
+func writeFrames(w http.ResponseWriter, frames []feed.Text) error {
+	chunk := chunks.Get().(*bufio.Writer)
+	defer chunks.Put(chunk)
+	chunk.Reset(w)
+	defer chunk.Reset(nil)
+	for _, frame := range frames {
+		frame.Send(chunk)
 	}
-	return nil
+	return chunk.Flush()
 }
 
 func (stream) describe(types *schemas) *huma.Response {

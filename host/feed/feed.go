@@ -12,11 +12,18 @@ import (
 	"reeve/schema/api"
 )
 
-// The bounds of the replay buffer and of what may pile up for one reader.
+// The bounds of the replay buffer.
 const (
 	MaxReplayFrames = 10_000
 	MaxReplayBytes  = 4 << 20
-	MaxBacklogBytes = 4 << 20
+)
+
+// The bounds of what may pile up for one reader. Large frames are counted apart, since
+// their size says nothing of the reader's pace: they never cost it its stream.
+const (
+	MaxBacklogBytes      = 4 << 20
+	LargeFrameBytes      = 64 << 10
+	MaxLargeBacklogBytes = 32 << 20
 )
 
 // Frame is one change to tell readers of.
@@ -48,7 +55,7 @@ type Hub struct {
 
 type sent struct {
 	topic Topic
-	text  []byte
+	text  Text
 }
 
 // New returns a hub with no frames.
@@ -56,12 +63,12 @@ func New() *Hub {
 	return &Hub{idPrefix: api.NewID("evt_") + "_", readers: map[Topic]map[*Reader]struct{}{}}
 }
 
-// Publish sends a frame to its readers, and keeps no reference to its properties.
+// Publish sends a frame to its readers, who share its properties: those must not be changed afterwards.
 func (h *Hub) Publish(f Frame) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	topic := Topic{f.ProjectID, f.RunID}
-	var text []byte
+	var text Text
 	if f.Transient {
 		text = encode("", f.Type, f.Properties)
 	} else {
@@ -94,7 +101,7 @@ func (h *Hub) Close() {
 }
 
 // Notice returns the text of a frame that a stream sends about itself.
-func Notice(frameType string) []byte { return encode("", frameType, []byte("{}")) }
+func Notice(frameType string) Text { return encode("", frameType, []byte("{}")) }
 
 func (h *Hub) id(number int) string { return fmt.Sprintf("%s%012d", h.idPrefix, number) }
 
@@ -113,31 +120,20 @@ func (h *Hub) after(projectID, id string) (later []sent, known bool) {
 
 func (h *Hub) keep(frame sent) {
 	h.replay = append(h.replay, frame)
-	h.replayBytes += len(frame.text)
+	h.replayBytes += frame.text.size()
 	for len(h.replay) > MaxReplayFrames || h.replayBytes > MaxReplayBytes {
-		h.replayBytes -= len(h.replay[0].text)
+		h.replayBytes -= h.replay[0].text.size()
 		h.replay[0] = sent{}
 		h.replay = h.replay[1:]
 		h.dropped++
 	}
 }
 
-func (h *Hub) deliver(topic Topic, text []byte) {
+func (h *Hub) deliver(topic Topic, text Text) {
 	for r := range h.readers[topic] {
 		if r.add(text); r.backlogBytes > MaxBacklogBytes {
 			r.backlog = nil
 			h.remove(r)
 		}
 	}
-}
-
-func encode(id, frameType string, properties []byte) []byte {
-	head := `data: {"type":"`
-	if id != "" {
-		head = "id: " + id + "\n" + `data: {"id":"` + id + `","type":"`
-	}
-	head += frameType + `","properties":`
-	const tail = "}\n\n"
-	text := make([]byte, 0, len(head)+len(properties)+len(tail))
-	return append(append(append(text, head...), properties...), tail...)
 }

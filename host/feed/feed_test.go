@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -18,9 +19,15 @@ var project = Topic{ProjectID: "p"}
 func take(t rapid.TB, r *Reader) []api.Frame {
 	t.Helper()
 	var frames []api.Frame
-	for _, text := range r.Take() {
+	for _, taken := range r.Take() {
+		var written strings.Builder
+		w := bufio.NewWriter(&written)
+		if taken.Send(w); w.Flush() != nil || written.Len() != taken.size() {
+			t.Fatalf("a frame of %d bytes was written as %d", taken.size(), written.Len())
+		}
+		text := written.String()
 		var frame api.Frame
-		head, data, _ := strings.Cut(string(text), "data: ")
+		head, data, _ := strings.Cut(text, "data: ")
 		if err := json.Unmarshal([]byte(data), &frame); err != nil || !strings.HasSuffix(data, "}\n\n") {
 			t.Fatalf("frame %q: %v", text, err)
 		}
@@ -150,17 +157,41 @@ func TestOnlyTheReaderThatFallsBehindIsDropped(t *testing.T) {
 	hub := New()
 	slow, quick := hub.Subscribe(project, ""), hub.Subscribe(project, "")
 	quick.Take()
-	for i := range 4 {
+	const frameBytes = LargeFrameBytes / 2
+	for sent := 0; sent < MaxBacklogBytes; sent += frameBytes {
 		if isDone(slow) {
-			t.Fatalf("dropped with %d quarters of the limit", i)
+			t.Fatalf("dropped %d bytes behind", sent)
 		}
-		hub.Publish(frameOfSize(MaxBacklogBytes / 4))
+		hub.Publish(frameOfSize(frameBytes))
 		if got := quick.Take(); len(got) != 1 {
 			t.Fatalf("the quick reader got %d frames", len(got))
 		}
 	}
 	if !isDone(slow) || slow.Take() != nil || isDone(quick) {
 		t.Errorf("slow done: %v, quick done: %v", isDone(slow), isDone(quick))
+	}
+}
+
+func TestLargeFramesNeverCostAReaderItsStream(t *testing.T) {
+	t.Parallel()
+	hub := New()
+	reader := hub.Subscribe(project, "")
+	large, small := frameOfSize(MaxLargeBacklogBytes/2), frameOfSize(0)
+	large.Type = "large"
+	for _, step := range []struct {
+		sent []Frame
+		want string
+	}{
+		{[]Frame{large, large, large, small}, "server.connected large server.resync t"},
+		{[]Frame{small, large}, "t large"},
+		{[]Frame{frameOfSize(MaxLargeBacklogBytes), small}, "server.resync t"},
+	} {
+		for _, frame := range step.sent {
+			hub.Publish(frame)
+		}
+		if got := strings.Join(types(take(t, reader)), " "); got != step.want || isDone(reader) {
+			t.Errorf("got %q, want %q; dropped: %v", got, step.want, isDone(reader))
+		}
 	}
 }
 

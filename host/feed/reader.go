@@ -9,8 +9,9 @@ type Reader struct {
 	ready chan struct{}
 	done  chan struct{}
 
-	backlog      [][]byte // guarded by hub.mu
-	backlogBytes int
+	backlog      []Text // guarded by hub.mu
+	backlogBytes int      // of the frames that are not large
+	largeBytes   int
 }
 
 // Subscribe follows a topic. The first frame is server.connected. If lastID is
@@ -40,12 +41,12 @@ func (r *Reader) Ready() <-chan struct{} { return r.ready }
 // or it or the hub was closed.
 func (r *Reader) Done() <-chan struct{} { return r.done }
 
-// Take returns all that has piled up. The frames are shared and must not be changed.
-func (r *Reader) Take() [][]byte {
+// Take returns all that has piled up.
+func (r *Reader) Take() []Text {
 	r.hub.mu.Lock()
 	defer r.hub.mu.Unlock()
 	frames := r.backlog
-	r.backlog, r.backlogBytes = nil, 0
+	r.backlog, r.backlogBytes, r.largeBytes = nil, 0, 0
 	return frames
 }
 
@@ -67,12 +68,24 @@ func (r *Reader) catchUp(lastID string) {
 		}
 	}
 	// The reader has had no chance to take these, so they do not count against it.
-	r.backlogBytes = 0
+	r.backlogBytes, r.largeBytes = 0, 0
 }
 
-func (r *Reader) add(text []byte) {
+// add queues a frame, or server.resync in place of a large one that finds no room.
+func (r *Reader) add(text Text) {
+	switch {
+	case text.size() <= LargeFrameBytes:
+		r.backlogBytes += text.size()
+	case r.largeBytes+text.size() <= MaxLargeBacklogBytes:
+		r.largeBytes += text.size()
+	default:
+		resync := Notice(api.FrameResync)
+		if len(r.backlog) == 0 || r.backlog[len(r.backlog)-1].head != resync.head {
+			r.add(resync)
+		}
+		return
+	}
 	r.backlog = append(r.backlog, text)
-	r.backlogBytes += len(text)
 	select {
 	case r.ready <- struct{}{}:
 	default:
