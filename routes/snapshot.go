@@ -27,10 +27,6 @@ func (snapshot) describe(types *schemas) *huma.Response {
 }
 
 func (s snapshot) write(b *builder) {
-	if s.Document == nil {
-		b.err = api.Errorf(api.Unsupported, "run %s has no plan revision, so only POST /command can read it", s.Run.ID)
-		return
-	}
 	var shape *outline
 	if shape, b.err = outlineOf(s.Document); b.err != nil {
 		return

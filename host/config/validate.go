@@ -148,10 +148,15 @@ func (s *source) model(key, model string, c *Config) {
 	}
 }
 
+// maxPrice keeps every cost a finite number, which JSON can hold.
+const maxPrice = 1_000_000_000
+
 func (s *source) price(key string, p Price) {
 	for name, usd := range map[string]*float64{"input": &p.Input, "output": &p.Output, "cache_read": p.CacheRead, "cache_write": p.CacheWrite} {
 		if usd != nil && *usd < 0 {
 			s.fail(member(key, name), "a price cannot be negative, found %v", *usd)
+		} else if usd != nil && *usd > maxPrice {
+			s.fail(member(key, name), "a price cannot be over %d, found %v", maxPrice, *usd)
 		}
 	}
 }

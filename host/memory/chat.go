@@ -74,7 +74,7 @@ func (b *Bank) ask(ctx context.Context, projectID string, question api.MemoryQue
 		if err == nil {
 			return parse(b.Redact, output), true, nil
 		}
-		cause := cut(oneLine(b.Redact.All(err.Error())), maxCause)
+		cause := strict.Prefix(oneLine(b.Redact.All(err.Error())), maxCause)
 		b.Log.Warn("a memory model failed", "role", c.role, "error", cause)
 		fmt.Fprintf(&causes, "\n%s: %s", c.role, cause)
 	}

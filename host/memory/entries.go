@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reeve/schema/api"
+	"reeve/schema/strict"
 )
 
 const (
@@ -93,7 +94,7 @@ func (d *draft) set(e *entry, request api.UpdateMemoryRequest) (err error) {
 		e.CategoryID = category(*request.CategoryID)
 	}
 	if request.GroupID != nil {
-		e.GroupID = cut(d.redact.All(*request.GroupID), maxLabel)
+		e.GroupID = strict.Prefix(d.redact.All(*request.GroupID), maxLabel)
 	}
 	if request.Pinned != nil {
 		e.Pinned = *request.Pinned

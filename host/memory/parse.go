@@ -53,7 +53,7 @@ func parse(r *redact.Redactor, output string) (answer api.SideChatAnswer) {
 	}
 	for _, text := range []string{as[string](top["reply"]), as[string](top["text"]), output} {
 		if !strict.Blank(text) {
-			answer.Text = cut(r.All(text), maxReply)
+			answer.Text = strict.Prefix(r.All(text), maxReply)
 			break
 		}
 	}
@@ -63,7 +63,7 @@ func parse(r *redact.Redactor, output string) (answer api.SideChatAnswer) {
 			continue
 		}
 		action = redacted(r, action)
-		action.Text = cut(action.Text, maxText)
+		action.Text = strict.Prefix(action.Text, maxText)
 		if answer.Actions = append(answer.Actions, action); len(answer.Actions) == maxActions {
 			break
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"reeve/schema/api"
+	"reeve/schema/strict"
 	"reeve/schema/transcript"
 	"reeve/sdk/provider"
 )
@@ -63,7 +64,9 @@ func (r record) line() string {
 
 // shown returns text as the model may see it. Stored text passes through here too,
 // since a key may have been configured after it was saved.
-func (b *Bank) shown(text string, limit int) string { return cut(escape(b.Redact.All(text)), limit) }
+func (b *Bank) shown(text string, limit int) string {
+	return strict.Prefix(escape(b.Redact.All(text)), limit)
+}
 
 // request returns the one call that each candidate is sent.
 func (b *Bank) request(ctx context.Context, projectID string, question api.MemoryQuestion, history []api.MemoryMessage) (provider.Request, error) {

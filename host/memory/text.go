@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,9 +59,6 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 // fold makes texts equal that differ only in case and spacing. Upper case comes
 // first because some letters, such as sigma, have two lower-case forms.
 func fold(text string) string { return strings.ToLower(strings.ToUpper(oneLine(text))) }
-
-// cut keeps the first limit characters. Redact first: half a secret is not recognised.
-func cut(text string, limit int) string { return fmt.Sprintf("%.*s", limit, text) }
 
 var closingTag = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)<(\s*/\s*(?:page_context|selection|memory|proposals|history|question))`)

@@ -3,10 +3,8 @@ package session
 import (
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"reeve/host/feed"
+	"reeve/host/ledger"
 	"reeve/host/models"
 	"reeve/host/store"
 	"reeve/schema/api"
@@ -19,15 +17,9 @@ var (
 	busy = api.SessionStatus{Type: api.StatusBusy}
 )
 
-// encode returns the JSON of a value that holds nothing but text, numbers and valid JSON.
-func encode(value any) []byte {
-	data, _ := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
-	return data
-}
-
 // announcer encodes a frame now, and returns what sends it.
 func (m *Manager) announcer(projectID, runID, frameType string, properties any) func() {
-	frame := feed.Frame{ProjectID: projectID, RunID: runID, Type: frameType, Properties: encode(properties)}
+	frame := feed.Frame{ProjectID: projectID, RunID: runID, Type: frameType, Properties: ledger.Encode(properties)}
 	return func() { m.Feed.Publish(frame) }
 }
 
@@ -60,7 +52,7 @@ func (s *session) watch(reply *entry) models.Watch {
 	stream := func(place int, partType, text string) {
 		if text != "" && reply.Kind != engine.Aside && s.Feed.Followed(s.ProjectID, s.RunID) {
 			delta := api.ActivityFrame{SessionID: s.ID, MessageID: reply.ID, PartID: reply.partID(place), PartType: partType, Field: "text", Delta: s.clean(text)}
-			s.Feed.Publish(feed.Frame{ProjectID: s.ProjectID, RunID: s.RunID, Type: api.FramePartDelta, Properties: encode(&delta), Transient: true})
+			s.Feed.Publish(feed.Frame{ProjectID: s.ProjectID, RunID: s.RunID, Type: api.FramePartDelta, Properties: ledger.Encode(&delta), Transient: true})
 		}
 	}
 	return models.Watch{

@@ -8,6 +8,7 @@ import (
 	"reeve/host/supervisor"
 	"reeve/schema/api"
 	"reeve/schema/plan"
+	"reeve/schema/strict"
 	"reeve/sdk/engine"
 	"reeve/sdk/provider"
 )
@@ -86,7 +87,7 @@ func providerClass(e *provider.Error) plan.FailureClass {
 
 func (s *session) failure(class plan.FailureClass, format string, args ...any) *Failure {
 	reason := s.Redact.All(fmt.Sprintf(format, args...))
-	return &Failure{Class: class, Reason: fmt.Sprintf("%.*s", maxReason, reason)}
+	return &Failure{Class: class, Reason: strict.Prefix(reason, maxReason)}
 }
 
 // violation is a request that no working engine makes.

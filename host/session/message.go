@@ -1,8 +1,11 @@
 package session
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -68,8 +71,8 @@ func (e *entry) info(sessionID, directory string) api.MessageInfo {
 func (e *entry) toolPart(sessionID string, n int, r *result) api.Part {
 	c := e.Message.ToolCalls[n]
 	state := &api.ToolState{Status: "running", Input: json.RawMessage("{}"), Time: api.PartTime{Start: e.Completed}}
-	if input := jsontext.Value(c.Arguments); input.Kind() == '{' && input.IsValid() {
-		state.Input = json.RawMessage(input)
+	if input := json.RawMessage(c.Arguments); fitsInAPart(input) {
+		state.Input = input
 	}
 	if r != nil {
 		state.Metadata, state.Time = r.Metadata, api.PartTime{Start: r.Started, End: r.Ended}
@@ -82,4 +85,24 @@ func (e *entry) toolPart(sessionID string, n int, r *result) api.Part {
 	}
 	id := e.partID(firstToolPart + n)
 	return api.Part{ID: id, SessionID: sessionID, MessageID: e.ID, Type: "tool", CallID: id, Tool: c.Name, State: state}
+}
+
+// maxInputDepth is far below the depth at which encoders give up, since a part is nested in frames and answers.
+const maxInputDepth = 500
+
+// fitsInAPart reports whether a call's arguments are one JSON object that is not too deep.
+func fitsInAPart(input []byte) bool {
+	tokens := jsontext.NewDecoder(bytes.NewBuffer(input))
+	if tokens.PeekKind() != '{' {
+		return false
+	}
+	for {
+		if _, err := tokens.ReadToken(); err != nil || tokens.StackDepth() > maxInputDepth {
+			return false
+		}
+		if tokens.StackDepth() == 0 {
+			_, err := tokens.ReadToken()
+			return errors.Is(err, io.EOF)
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"reeve/host/config"
 	"reeve/host/inbox"
+	"reeve/host/ledger"
 	"reeve/host/policy"
 	"reeve/host/store"
 	"reeve/host/tools"
@@ -63,7 +64,7 @@ func planQuestion(r *tools.Request) (tools.Work, error) {
 	}
 	items := make([]api.QuestionItem, len(args.Questions))
 	for i, q := range args.Questions {
-		item := api.QuestionItem{Question: q.Question, Header: fmt.Sprintf("%.*s", maxHeaderChars, q.Header), Multiple: q.Multiple, Custom: q.Custom == nil || *q.Custom}
+		item := api.QuestionItem{Question: q.Question, Header: strict.Prefix(q.Header, maxHeaderChars), Multiple: q.Multiple, Custom: q.Custom == nil || *q.Custom}
 		for _, option := range q.Options {
 			if hasLabel(item, option.Label) {
 				return tools.Work{}, fmt.Errorf("question %d has the label %s twice", i+1, strict.Quote(option.Label))
@@ -75,7 +76,7 @@ func planQuestion(r *tools.Request) (tools.Work, error) {
 		}
 		items[i] = item
 	}
-	if len(encode(items)) > maxQuestionsBytes {
+	if len(ledger.Encode(items)) > maxQuestionsBytes {
 		return tools.Work{}, errors.New("the questions are larger than the limit of 32 KiB")
 	}
 	return tools.Work{Title: items[0].Question, Run: func(ctx context.Context, _ policy.Decision) (tools.Result, error) {
@@ -120,7 +121,7 @@ func (c *invocation) askQuestions(ctx context.Context, items []api.QuestionItem)
 		for i, q := range items {
 			told[i] = answered{q.Question, answer.Answers[i]}
 		}
-		return nil, &result{Outcome: engine.Ran, Output: string(encode(told)), Title: title, Metadata: map[string]any{"answers": answer.Answers}}
+		return nil, &result{Outcome: engine.Ran, Output: string(ledger.Encode(told)), Title: title, Metadata: map[string]any{"answers": answer.Answers}}
 	})
 	return err
 }

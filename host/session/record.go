@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"reeve/host/ledger"
 	"reeve/host/store"
 	"reeve/schema/api"
 	"reeve/schema/strict"
@@ -47,7 +48,7 @@ func DeleteUnder(rootID string) (writes []store.Write) {
 func (m *Manager) insert(r *record) store.Write {
 	var env []byte
 	if r.env != nil {
-		env = encode(r.env)
+		env = ledger.Encode(r.env)
 	}
 	r.Slug, r.Version, r.Status = r.ID, m.Version, idle
 	return insertRecord.With(r.ID, r.ProjectID, r.RunID, r.TaskID, r.ParentID, r.rootID, r.Title, r.Agent, r.Directory,

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"reeve/host/inbox"
+	"reeve/host/ledger"
 	"reeve/host/policy"
 	"reeve/host/store"
 	"reeve/host/tools"
@@ -190,7 +191,7 @@ func closeReview(review api.SavedReview, cause api.Cause) api.SavedReview {
 }
 
 func saveReview(review api.SavedReview) store.Write {
-	return upsertReview.With(review.ID, review.SessionID, review.State == "open", encode(&review))
+	return upsertReview.With(review.ID, review.SessionID, review.State == "open", []byte(ledger.Encode(&review)))
 }
 
 // reviews reads a page of reviews.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -204,7 +203,7 @@ func (s *session) beginTurn(user *userTurn, text string) error {
 	s.closeCalls()
 	prompt := s.userMessage(engine.Prompt, text)
 	if user.record.Title == "" {
-		user.record.Title = fmt.Sprintf("%.*s", maxTitleChars, strings.TrimSpace(prompt.Message.Text))
+		user.record.Title = strict.Prefix(strings.TrimSpace(prompt.Message.Text), maxTitleChars)
 	}
 	s.Lane.Queue(user.record.update(true), s.log.add(prompt))
 	s.enter()

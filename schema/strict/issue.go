@@ -64,11 +64,15 @@ func Quote[T ~string](text T) string { return strconv.Quote(Cut(string(text), 13
 
 // Cut returns text, or its first limit characters and an ellipsis if it has more.
 func Cut(text string, limit int) string {
-	if cut := fmt.Sprintf("%.*s", limit, text); len(cut) < len(text) {
+	if cut := Prefix(text, limit); len(cut) < len(text) {
 		return cut + "…"
 	}
 	return text
 }
+
+// Prefix returns the first limit characters of text, with no mark of a cut. Redact
+// first: half a secret is not recognised.
+func Prefix(text string, limit int) string { return fmt.Sprintf("%.*s", limit, text) }
 
 // Blank reports whether text holds nothing but white space.
 func Blank(text string) bool { return strings.TrimSpace(text) == "" }

@@ -12,6 +12,7 @@ import (
 
 	"reeve/host/cli/term"
 	"reeve/schema/api"
+	"reeve/schema/strict"
 )
 
 // The marks that lead a line. Each differs in shape, so colour is never needed.
@@ -68,7 +69,7 @@ func age(ms int64, now time.Time) string {
 // excerpt returns the start of text's first line, for a row of a table.
 func excerpt(text string, runes int) string {
 	first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if short := fmt.Sprintf("%.*s", runes, first); short != first || rest != "" {
+	if short := strict.Prefix(first, runes); short != first || rest != "" {
 		return short + "…"
 	}
 	return first

@@ -61,19 +61,11 @@ func (s *service) Describe(context.Context) (provider.Description, error) {
 }
 
 func (s *service) Complete(ctx context.Context, request provider.Request, emit func(provider.Delta)) (provider.Reply, error) {
-	reply, err := s.call(ctx, request, false, emit)
-	if refusesThinking(err) {
-		return s.call(ctx, request, true, emit)
-	}
-	return reply, err
-}
-
-// refusesThinking reports whether the service rejected earlier thinking. A signature
-// covers the model and all that came before it, so a shortened conversation or a new
-// system prompt voids it, and the service's advice is to leave the blocks out.
-func refusesThinking(err error) bool {
-	failure, ok := errors.AsType[*provider.Error](err)
-	return ok && failure.Kind == provider.BadRequest && strings.Contains(failure.Message, "thinking` block")
+	// A signature covers the model and all that came before it, so a shortened conversation
+	// or a new system prompt voids it, and the service's advice is to leave the blocks out.
+	return httpprovider.RetryUnsigned("thinking` block", func(afresh bool) (provider.Reply, error) {
+		return s.call(ctx, request, afresh, emit)
+	})
 }
 
 func (s *service) call(ctx context.Context, request provider.Request, afresh bool, emit func(provider.Delta)) (provider.Reply, error) {

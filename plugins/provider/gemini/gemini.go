@@ -69,18 +69,10 @@ func (s *service) Describe(context.Context) (provider.Description, error) {
 }
 
 func (s *service) Complete(ctx context.Context, request provider.Request, emit func(provider.Delta)) (provider.Reply, error) {
-	reply, err := s.call(ctx, request, false, emit)
-	if refusesSignature(err) {
-		return s.call(ctx, request, true, emit)
-	}
-	return reply, err
-}
-
-// refusesSignature reports whether the service rejected an earlier signature, as it
-// does with one that another model or account made.
-func refusesSignature(err error) bool {
-	failure, ok := errors.AsType[*provider.Error](err)
-	return ok && failure.Kind == provider.BadRequest && strings.Contains(strings.ToLower(failure.Message), "thought signature")
+	// The service rejects a signature that another model or account made.
+	return httpprovider.RetryUnsigned("thought signature", func(afresh bool) (provider.Reply, error) {
+		return s.call(ctx, request, afresh, emit)
+	})
 }
 
 func (s *service) call(ctx context.Context, request provider.Request, afresh bool, emit func(provider.Delta)) (provider.Reply, error) {
