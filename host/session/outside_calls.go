@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"strings"
 
@@ -21,7 +22,6 @@ import (
 
 // What is kept of an outside agent's activity, in bytes.
 const (
-	maxOutsideReply     = 8 << 20
 	maxOutsideArguments = 256 << 10
 	maxOutsideOutput    = 50 << 10
 	maxOutsideLabel     = 120
@@ -50,8 +50,8 @@ func (o *outside) Note(_ context.Context, a engine.Activity) error {
 		o.Lane.Queue(append(writes, o.log.add(o.userMessage(engine.Nudge, clip.Head(o.clean(a.Nudge), engine.MaxNudge))))...)
 		o.next = o.newEntry(engine.Reply)
 	}
-	if o.text.Len()+len(a.Text)+o.reasoning.Len()+len(a.Reasoning) > maxOutsideReply {
-		return &engine.Error{Cause: engine.ReplyTooLong, Message: "the agent wrote more than 8 MiB in one reply"}
+	if o.text.Len()+len(a.Text)+o.reasoning.Len()+len(a.Reasoning) > provider.MaxReplyBytes {
+		return &engine.Error{Cause: engine.ReplyTooLong, Message: fmt.Sprintf("the agent wrote more than %d MiB in one reply", provider.MaxReplyBytes>>20)}
 	}
 	o.text.WriteString(a.Text)
 	o.reasoning.WriteString(a.Reasoning)

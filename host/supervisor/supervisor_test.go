@@ -204,10 +204,12 @@ func TestSocketIsInTheStateFolderAndThenGone(t *testing.T) {
 
 func TestLargeMessagesCrossBothWays(t *testing.T) {
 	t.Parallel()
-	text := strings.Repeat("0123456789", 2<<20)
-	if echo := mustAsk(t, newHost(t).Plugin(puppetSpec()), "echo", text); echo != text {
+	p := newHost(t).Plugin(puppetSpec())
+	text := strings.Repeat("01234567", provider.MaxReplyBytes/8)
+	if echo := mustAsk(t, p, "echo", text); echo != text {
 		t.Errorf("sent %d bytes and got back %d", len(text), len(echo))
 	}
+	mustAsk(t, p, "pid", strings.Repeat(text, 3)) // a request may be larger than a reply
 }
 
 func TestChecksumIsCheckedAtEveryStart(t *testing.T) {

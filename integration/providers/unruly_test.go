@@ -19,7 +19,7 @@ func withUnruly(t *testing.T) *harness.Reeve {
 
 func TestAPluginThatDiesOrFreezesCostsOnlyItsOwnCalls(t *testing.T) {
 	t.Parallel()
-	for _, how := range []string{"crash", "freeze"} {
+	for how, cause := range map[string]string{"crash": "its process ended (exit status 3)", "freeze": "it froze, and was killed after 8s"} {
 		t.Run(how, func(t *testing.T) {
 			t.Parallel()
 			h := withUnruly(t)
@@ -29,7 +29,7 @@ func TestAPluginThatDiesOrFreezesCostsOnlyItsOwnCalls(t *testing.T) {
 
 			task := h.Run(onModel("unruly/"+how, "Hello.")).Want(api.Failed).Task("a")
 			harness.Equal(t, task.FailureClass, plan.FailTransient)
-			harness.Contains(t, task.Reason, "unruly/"+how, "plugin")
+			harness.Contains(t, task.Reason, "unruly/"+how, "plugin", cause)
 
 			hold.Release()
 			h.Wait(bystander).Want(api.Completed)
@@ -54,7 +54,7 @@ func TestAFrozenEngineIsReplacedAndItsTaskGoesOn(t *testing.T) {
 
 	harness.Equal(t, h.Wait(id).Want(api.Completed).Task("a").Attempt, 1)
 	harness.Equal(t, len(script.Requests()), 2)
-	harness.Contains(t, h.Log(), "engine.native")
+	harness.Contains(t, h.Log(), "engine.native", "the engine was lost: it froze")
 }
 
 func TestNoiseFromAPluginCostsNothing(t *testing.T) {
@@ -73,8 +73,5 @@ func TestNoiseFromAPluginCostsNothing(t *testing.T) {
 func TestATranscriptOfTwentyMegabytesCrossesToAPlugin(t *testing.T) {
 	t.Parallel()
 	h := withUnruly(t)
-	id := h.StartRun(onModel("unruly/grow", "Hello."))
-	// Its frames are too large for a stream's backlog, so the run is asked for instead.
-	harness.Eventually(t, "the run has ended", func() bool { return h.GetRun(id).State.Ended() })
-	harness.Equal(t, h.GetRun(id).Want(api.Completed).Output("a"), "20 MB")
+	harness.Equal(t, h.Run(onModel("unruly/grow", "Hello.")).Want(api.Completed).Output("a"), "20 MB")
 }

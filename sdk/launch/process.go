@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net"
 	"os/exec"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -53,6 +54,8 @@ type Process struct {
 	// lost ends when the process can serve no more calls.
 	lost context.Context
 	lose context.CancelFunc
+	// froze is set before it is killed for that.
+	froze atomic.Bool
 }
 
 // Start runs a Command, and returns a plugin that is configured and ready or leaves
@@ -121,9 +124,6 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Message }
 
-// Conn returns the connection to the plugin.
-func (p *Process) Conn() grpc.ClientConnInterface { return p.conn }
-
 // Lost reports whether the process can serve no more calls.
 func (p *Process) Lost() bool { return p.lost.Err() != nil }
 
@@ -187,6 +187,7 @@ func (p *Process) Watch(ctx context.Context) {
 		case <-ticker.C:
 			if p.Frozen(ctx) {
 				p.log.Error("killed for not answering a health check", "waited", pingTimeout)
+				p.froze.Store(true)
 				p.Stop(0)
 				return
 			}

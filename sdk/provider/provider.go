@@ -60,6 +60,10 @@ type Delta struct {
 	Reasoning string
 }
 
+// MaxReplyBytes bounds one reply: its text, reasoning, tool calls and opaque data
+// together. The host ends a call that passes it, in its deltas or in its Reply.
+const MaxReplyBytes = 8 << 20
+
 // Reply is a model's whole answer.
 type Reply struct {
 	Message transcript.Message
