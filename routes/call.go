@@ -78,23 +78,32 @@ func selectors(query url.Values, header http.Header) []project.Selector {
 	return all
 }
 
-func (c *call) readBody() ([]byte, error) {
-	limit := int64(c.server.Config.Limits.BodyBytes)
-	if c.r.ContentLength > limit {
-		return nil, tooLarge(limit)
+// bodyLimit is the most bytes that a body may have, and what a refusal calls that.
+type bodyLimit struct {
+	bytes int64
+	name  string
+}
+
+func (s *server) bodyLimit() bodyLimit {
+	return bodyLimit{int64(s.Config.Limits.BodyBytes), "limits.body_bytes"}
+}
+
+func (l bodyLimit) passed() error {
+	return api.Errorf(api.PayloadTooLarge, "the body is larger than %s, which is %d bytes", l.name, l.bytes)
+}
+
+func (c *call) readBody(limit bodyLimit) ([]byte, error) {
+	if c.r.ContentLength > limit.bytes {
+		return nil, limit.passed()
 	}
 	body := bytes.NewBuffer(make([]byte, 0, max(c.r.ContentLength, 0)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(c.w, c.r.Body, limit))
+	_, err := body.ReadFrom(http.MaxBytesReader(c.w, c.r.Body, limit.bytes))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, tooLarge(limit)
+		return nil, limit.passed()
 	} else if err != nil {
 		return nil, api.IssuesError(api.BadRequest, []strict.Issue{{Code: strict.InvalidJSON, Message: fmt.Sprintf("the body is incomplete: %v", err)}})
 	}
 	return body.Bytes(), nil
-}
-
-func tooLarge(limit int64) error {
-	return api.Errorf(api.PayloadTooLarge, "the body is larger than limits.body_bytes, which is %d bytes", limit)
 }
 
 func decode(body []byte, into any) error {

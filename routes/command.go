@@ -1,7 +1,9 @@
 package routes
 
 import (
+	"bufio"
 	"bytes"
+	"io"
 	"maps"
 	"net/http"
 	"reflect"
@@ -24,7 +26,7 @@ func (s *server) commandRoute() route {
 	}
 	op := operation{name: "command", summary: "Run a command, in native ids and shapes", access: access{readOnly: true}, query: reflect.TypeFor[nothing]()}
 	return route{op, http.MethodPost, commandPath, func(c *call) error {
-		body, err := c.readBody()
+		body, err := c.readBody(c.commandLimit())
 		if err != nil {
 			return err
 		}
@@ -38,6 +40,27 @@ func (s *server) commandRoute() route {
 		}
 		return chosen.serve(c, arguments)
 	}}
+}
+
+// commandLimit lets the machine's own user import an export, whose size no setting
+// bounds. The command is told by the start of the body, so that any other is still
+// refused before it is read.
+func (c *call) commandLimit() bodyLimit {
+	const startBytes = 128
+	usual := c.server.bodyLimit()
+	if fits := c.r.ContentLength >= 0 && c.r.ContentLength <= usual.bytes; fits || !c.Local || c.Scope != api.ScopeFull {
+		return usual
+	}
+	body := bufio.NewReaderSize(c.r.Body, startBytes)
+	c.r.Body = io.NopCloser(body)
+	start, _ := body.Peek(startBytes) // reading the rest meets the same end
+	tokens := jsontext.NewDecoder(bytes.NewReader(start))
+	for _, want := range []string{"{", "type", api.CommandWorkflowImport} {
+		if token, err := tokens.ReadToken(); err != nil || token.String() != want {
+			return usual
+		}
+	}
+	return bodyLimit{api.MaxImportBytes, "the limit on an import"}
 }
 
 // splitCommand returns a body's `type`, and an object of its other members.

@@ -83,7 +83,7 @@ func postAfter[Body, Result any](path, name, summary string, who access, choose 
 			return err
 		}
 		handle := choose(c)
-		body, err := c.readBody()
+		body, err := c.readBody(c.server.bodyLimit())
 		if err != nil {
 			return err
 		}

@@ -51,8 +51,11 @@ func Main(wiring Wiring) (exitCode int) {
 	a := &app{Wiring: wiring, out: term.New(os.Stdout), log: term.New(os.Stderr)}
 	root := a.root()
 	understood := false
-	root.PersistentPreRunE = func(*cobra.Command, []string) (err error) {
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) (err error) {
 		understood = true
+		if err := checkArguments(cmd, args); err != nil {
+			return err
+		}
 		a.home, err = config.FindHome()
 		return err
 	}
@@ -188,11 +191,24 @@ func jsonFlag(cmd *cobra.Command, on *bool) {
 func printJSON(value any) error { return writeJSON(os.Stdout, value, jsontext.WithIndent("  ")) }
 
 func writeJSON(to *os.File, value any, options ...json.Options) error {
-	data, err := json.Marshal(value, options...)
-	if err == nil {
-		_, err = to.Write(append(term.EscapeJSON(data), '\n'))
-	}
+	text, err := encodeJSON(value, options...)
 	if err != nil {
+		return err
+	}
+	return writeResult(to, text)
+}
+
+// encodeJSON replaces invalid UTF-8, which the name of a file may hold.
+func encodeJSON(value any, options ...json.Options) ([]byte, error) {
+	data, err := json.Marshal(value, append(options, jsontext.AllowInvalidUTF8(true))...)
+	if err != nil {
+		return nil, fmt.Errorf("encode the result: %w", err)
+	}
+	return append(term.EscapeJSON(data), '\n'), nil
+}
+
+func writeResult(to *os.File, text []byte) error {
+	if _, err := to.Write(text); err != nil {
 		return fmt.Errorf("write the result: %w", err)
 	}
 	return nil

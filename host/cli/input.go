@@ -1,11 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"reeve/host/cli/planfile"
+	"reeve/schema/strict"
 	"reeve/schema/textfile"
 )
 
@@ -31,5 +38,29 @@ func readText(path string) (text string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("read %s: %w", source.Name(), err)
 	}
-	return string(data), nil
+	return string(data), checkUTF8(source.Name(), string(data))
+}
+
+// checkArguments refuses arguments and flags that JSON could not carry. The name of a
+// file that the command itself opens may hold any bytes.
+func checkArguments(cmd *cobra.Command, args []string) (err error) {
+	if !strings.HasSuffix(cmd.Use, " FILE") && !strings.HasSuffix(cmd.Use, " PLAN") {
+		for _, arg := range args {
+			err = cmp.Or(err, checkUTF8("the argument "+strict.Quote(arg), arg))
+		}
+	}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if kind, _ := pflag.UnquoteUsage(flag); kind != "file" {
+			err = cmp.Or(err, checkUTF8("the value of --"+flag.Name, flag.Value.String()))
+		}
+	})
+	return err
+}
+
+// checkUTF8 refuses text that is not UTF-8. The error calls it what.
+func checkUTF8(what, text string) error {
+	if utf8.ValidString(text) {
+		return nil
+	}
+	return usageError(fmt.Errorf("%s is not valid UTF-8", what))
 }

@@ -11,6 +11,7 @@ import (
 
 	"reeve/host/cli/term"
 	"reeve/schema/api"
+	"reeve/schema/strict"
 	"reeve/sdk/client"
 )
 
@@ -23,8 +24,12 @@ func (a *app) projectAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "add DIR", Short: "Register a folder and print its id", Args: takes("DIR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			directory := realPath(args[0])
+			if err := checkFolder(directory); err != nil {
+				return err
+			}
 			return a.withAccess(cmd.Context(), func(access access) error {
-				added, err := access.AddProject(cmd.Context(), realPath(args[0]))
+				added, err := access.AddProject(cmd.Context(), directory)
 				if err != nil {
 					return err
 				}
@@ -84,6 +89,11 @@ func (a *app) projectRemoveCommand() *cobra.Command {
 			})
 		},
 	}
+}
+
+// checkFolder refuses a project whose path JSON could not carry.
+func checkFolder(directory string) error {
+	return checkUTF8("the path of the folder "+strict.Quote(directory), directory)
 }
 
 // realPath makes path absolute and resolves its links as far as it can: a

@@ -39,6 +39,9 @@ func (a *app) openProject(ctx context.Context) (here, error) {
 		return here{}, err
 	}
 	directory, registered, err := findProject(ctx, c)
+	if err == nil {
+		err = checkFolder(directory)
+	}
 	return here{c.In(directory), directory, registered}, err
 }
 

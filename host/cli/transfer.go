@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/dustin/go-humanize"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
@@ -27,15 +26,22 @@ func (a *app) exportCommand() *cobra.Command {
 		if !export.Run.State.Ended() {
 			a.note("the run has not ended, so this export cannot be imported")
 		}
+		text, err := encodeJSON(export, jsontext.WithIndent("  "))
+		if err != nil {
+			return err
+		}
+		if len(text) > api.MaxImportBytes {
+			a.note(fmt.Sprintf("this export is larger than %d MiB, so it cannot be imported", api.MaxImportBytes>>20))
+		}
 		if path == "" || path == planfile.Stdin {
-			return printJSON(export)
+			return writeResult(os.Stdout, text)
 		}
 		// Outputs may hold anything that the project does, so the file is the owner's alone.
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 		if err != nil {
 			return fmt.Errorf("write the export: %w", err)
 		}
-		if err := errors.Join(writeJSON(file, export, jsontext.WithIndent("  ")), file.Close()); err != nil {
+		if err := errors.Join(writeResult(file, text), file.Close()); err != nil {
 			return err
 		}
 		if call.asJSON {
@@ -82,19 +88,14 @@ func (a *app) importFile(ctx context.Context, file *planfile.File) (run api.Run,
 	if err != nil {
 		return run, err
 	}
-	info, err := here.ServerInfo(ctx)
-	if err != nil {
-		return run, err
-	}
 	// The daemon gets the file's own JSON, so that it judges all of it, and each issue has a place.
 	export := jsontext.Value(file.JSON).Clone()
 	if err := export.Compact(); err != nil {
 		return run, fmt.Errorf("read %s: %w", file.Name, err)
 	}
 	const envelope = `{"type":"` + api.CommandWorkflowImport + `","export":}`
-	if size := len(envelope) + len(export); size > info.Limits.BodyBytes {
-		return run, usageError(fmt.Errorf("%s needs a request of %s bytes, and the daemon takes %s\nTo import it, set limits.body_bytes to %d or more in\n%s",
-			file.Name, humanize.Comma(int64(size)), humanize.Comma(int64(info.Limits.BodyBytes)), size, a.home.ConfigFile))
+	if len(envelope)+len(export) > api.MaxImportBytes {
+		return run, usageError(fmt.Errorf("%s is larger than the limit of %d MiB on an import", file.Name, api.MaxImportBytes>>20))
 	}
 	err = here.store(ctx, func() (err error) {
 		run, err = client.Call[api.Run](ctx, here.Client, api.CommandWorkflowImport, map[string]jsontext.Value{"export": export})

@@ -1,8 +1,8 @@
 package cli_test
 
 import (
+	"io"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -30,7 +30,7 @@ func TestASavedPlanIsRunByName(t *testing.T) {
 
 func TestExportAndImport(t *testing.T) {
 	t.Parallel()
-	from, to := harness.Start(t), harness.New(t, harness.Config("limits: {body_bytes: 65536}"))
+	from, to := harness.Start(t), harness.New(t)
 	run := from.Run(harness.Plan(harness.Agent("say", from.Model.Script(mockmodel.Say("grüße")).Marker))).Want(api.Completed)
 	path := filepath.Join(from.Root, "run.json")
 	harness.Equal(t, query(from, "runID", "export", "-o", path), run.ID)
@@ -55,11 +55,35 @@ func TestExportAndImport(t *testing.T) {
 	id = strings.TrimSpace(to.Launch(piped).Wait().Want(0).Stdout)
 	harness.Equal(t, query(to, "[imported,planHash]", "show", id), "[true]")
 	harness.Contains(t, to.CLI("show", id).Want(0).Stdout, "✓ say")
+}
 
-	from.Run(harness.Plan(harness.Agent("say", from.Model.Script(mockmodel.Say(strings.Repeat("long ", 14_000))).Marker).With("output", harness.M{"kind": "text", "maxChars": 70_000})))
-	from.CLI("export", "-o", path).Want(0)
-	refusal := to.CLI("import", path).Want(2).Stderr
-	harness.Contains(t, refusal, "65,536", to.ConfigFile())
-	to.Configure("limits: {body_bytes: " + regexp.MustCompile(`body_bytes to (\d+)`).FindStringSubmatch(refusal)[1] + "}")
-	harness.Equal(t, query(to, "imported", "import", path), "true")
+func TestAnExportLargerThanAnyOtherRequestIsImported(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t)
+	output := strings.Repeat("long ", 50_000) + "end"
+	script := h.Model.Script(mockmodel.Say(output))
+	var tasks []harness.M
+	for _, id := range strings.Fields("a b c d e f") {
+		tasks = append(tasks, harness.Agent(id, script.Marker))
+	}
+	h.Run(harness.Plan(tasks...)).Want(api.Completed)
+	path := filepath.Join(h.Root, "run.json")
+	h.CLI("export", "-o", path).Want(0)
+
+	id := strings.TrimSpace(h.CLI("import", path).Want(0).Stdout)
+	harness.Equal(t, strings.Count(h.CLI("export", id).Want(0).Stdout, output), len(tasks))
+
+	// The room is for an import alone, over the socket, with a full token.
+	body := `{"type": "workflow.import", "export": ` + h.ReadFile(path) + "}"
+	viewer := h.Socket.Command(api.CommandTokenCreate, harness.M{"name": "viewer", "readOnly": true}).OK().Str("token")
+	h.Socket.Post("/command", io.MultiReader(strings.NewReader(body))).OK()
+	for _, refused := range []*harness.Response{
+		h.Post("/command", body),
+		h.Socket.WithToken(viewer).Post("/command", body),
+		h.Socket.Post("/command", strings.Replace(body, "workflow.import", "workflow.save", 1)),
+	} {
+		harness.Contains(t, refused.Fails(413, api.PayloadTooLarge).Str("error"), "limits.body_bytes")
+	}
+	tooLarge := h.Socket.Post("/command", body+strings.Repeat(" ", api.MaxImportBytes+1-len(body)))
+	harness.Contains(t, tooLarge.Fails(413, api.PayloadTooLarge).Str("error"), "the limit on an import", "67108864")
 }

@@ -40,6 +40,9 @@ const (
 	FrameResync    = "server.resync"
 )
 
+// MaxImportBytes bounds the body of workflow.import over the Unix socket, in place of limits.body_bytes.
+const MaxImportBytes = 64 << 20
+
 // Health is the answer of GET /health.
 type Health struct {
 	Healthy bool   `json:"healthy"`
