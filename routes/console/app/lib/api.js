@@ -8,12 +8,13 @@ export const projectID = new Store("");
 
 /** A refusal from the daemon or, with status 0, no answer at all. */
 export class ApiError extends Error {
-  /** @param {number} status @param {{name: string, error: string, issues?: import("./types.js").Issue[]}} body */
-  constructor(status, { name, error, issues }) {
+  /** @param {number} status @param {{name: string, error: string, data?: {ids?: string[]}, issues?: import("./types.js").Issue[]}} body */
+  constructor(status, { name, error, data, issues }) {
     super(error);
     this.status = status;
     this.name = name;
     this.issues = issues ?? [];
+    this.ids = data?.ids;
   }
 }
 

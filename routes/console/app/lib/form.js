@@ -1,0 +1,55 @@
+// What every form needs: text that is not lost, and a request that is not sent twice.
+import { useMemo, useRef, useState } from "../vendor/hooks.js";
+import { projectID } from "./api.js";
+
+/**
+ * State that outlives the component and a reload, for as long as the tab. Setting undefined discards it.
+ * @template T @param {string} name @param {T} initial
+ * @returns {[T, (value: T | undefined) => void]}
+ */
+export function useDraft(name, initial) {
+  const key = `reeve.draft.${projectID.value}.${name}`;
+  const [, redraw] = useState({});
+  const draft = useMemo(() => ({ value: JSON.parse(sessionStorage.getItem(key) ?? "null") }), [key]);
+  /** @param {T | undefined} value */
+  function set(value) {
+    draft.value = value;
+    redraw({});
+    sessionStorage.removeItem(key);
+    try {
+      if (value !== undefined) sessionStorage.setItem(key, JSON.stringify(value));
+    } catch {
+      // A draft that is too large to store still lives in the page.
+    }
+  }
+  return [draft.value ?? initial, set];
+}
+
+/** Runs one piece of work at a time. `busy` is the name of the one under way, and `error` how the last failed. */
+export function useAction() {
+  const [state, setState] = useState(/** @type {{busy?: string, error?: Error}} */ ({}));
+  const running = useRef(false);
+  /** @param {string} name @param {() => Promise<unknown>} work */
+  async function run(name, work) {
+    if (running.current) return;
+    running.current = true;
+    setState({ busy: name });
+    try {
+      await work();
+      setState({});
+    } catch (error) {
+      setState({ error: /** @type {Error} */ (error) });
+    }
+    running.current = false;
+  }
+  return { ...state, run };
+}
+
+/** An input handler that passes on the field's value. @param {(value: string) => void} set */
+export const typed = (set) => (/** @type {{currentTarget: {value: string}}} */ event) => set(event.currentTarget.value);
+
+/** A submit handler that keeps the browser on the page. @param {() => void} act */
+export const submitted = (act) => (/** @type {Event} */ event) => {
+  event.preventDefault();
+  act();
+};

@@ -1,0 +1,137 @@
+// A transcript is drawn in blocks, each only once it has come near the view, so its length costs little.
+
+import { Button, Failure, html, Icon, Loading, useLayoutEffect, useMemo, useRef, useState } from "../lib/ui.js";
+import { Markdown } from "../text/markdown.js";
+import { EntryView, Fold } from "./entry.js";
+import { useFeed } from "./feed.js";
+
+/** @typedef {import("./feed.js").Entry} Entry */
+/** @typedef {import("../lib/types.js").State} State */
+
+const blockEntries = 40;
+const guessedEntryPx = 36;
+/** A view this close to the end counts as at the end. */
+const tailPx = 24;
+
+/**
+ * `state` is that of the work, and says what a call with no result is doing.
+ * @param {{sessionID: string, state: State}} props
+ */
+export function Transcript({ sessionID, state }) {
+  const { feed, error, reload, readAll } = useFeed(sessionID);
+  const view = useTail();
+  // Blocks are counted from the first entry that was shown, so that earlier ones leave them as they are.
+  const anchor = useRef("");
+  const entries = feed?.entries ?? [];
+  if (!feed?.places.has(anchor.current)) anchor.current = entries[0]?.id ?? "";
+  const origin = feed?.places.get(anchor.current) ?? 0;
+  useLayoutEffect(view.keepPlace, [origin]);
+
+  const blocks = [];
+  for (let n = Math.floor(-origin / blockEntries); origin + n * blockEntries < entries.length; n++) {
+    const [start, end] = [origin + n * blockEntries, origin + (n + 1) * blockEntries];
+    blocks.push(
+      html`<${Block} key=${n} entries=${entries.slice(Math.max(start, 0), end)} state=${state} last=${end >= entries.length} />`,
+    );
+  }
+  const showEarlier = () => {
+    view.scroller.current?.focus();
+    readAll();
+  };
+
+  return html`<div class="transcript">
+    <div class="transcript-scroll" ref=${view.scroller} onScroll=${view.onScroll} onClick=${view.onClick} tabindex="0" role="region" aria-label="Transcript">
+      <div class="transcript-body">
+        ${error ? html`<${Failure} error=${error} retry=${reload} />` : !feed && html`<${Loading} />`}
+        ${Boolean(feed?.cutAt) && html`<${Button} class="earlier" busy=${feed?.limit === 0 && !error} onClick=${showEarlier}>Show earlier entries<//>`}
+        <div>${blocks}</div>
+        ${feed && state === "working" && html`<${Arriving} ...${feed.arriving} retrying=${feed.retrying} />`}
+        ${feed && entries.length === 0 && state !== "working" && html`<p class="muted">Nothing was recorded.</p>`}
+      </div>
+    </div>
+    ${!view.following && html`<${Button} class="to-tail" icon="down" onClick=${view.follow}>Latest<//>`}
+  </div>`;
+}
+
+/** Keeps a scrolling view at its end while that grows, until the person scrolls up or opens something. */
+function useTail() {
+  const scroller = useRef(/** @type {HTMLElement | null} */ (null));
+  const [following, setFollowing] = useState(true);
+  const last = useRef({ following, top: 0, fromEnd: 0 }).current;
+
+  /** @param {boolean} now */
+  function set(now) {
+    last.following = now;
+    setFollowing(now);
+  }
+  function onScroll() {
+    const { scrollTop = 0, scrollHeight = 0, clientHeight = 0 } = scroller.current ?? {};
+    if (scrollHeight - scrollTop - clientHeight < tailPx) set(true);
+    else if (scrollTop < last.top) set(false);
+    [last.top, last.fromEnd] = [scrollTop, scrollHeight - scrollTop];
+  }
+  /** @param {number} fromEnd */
+  function scroll(fromEnd) {
+    const element = scroller.current;
+    if (!element) return;
+    element.scrollTop = element.scrollHeight - fromEnd;
+    last.top = element.scrollTop;
+  }
+  useLayoutEffect(() => {
+    const element = /** @type {HTMLElement} */ (scroller.current);
+    const observer = new ResizeObserver(() => (last.following ? scroll(0) : onScroll()));
+    for (const each of [element, ...element.children]) observer.observe(each);
+    return () => observer.disconnect();
+  }, []);
+
+  return {
+    scroller,
+    following,
+    onScroll,
+    keepPlace: () => scroll(last.following ? 0 : last.fromEnd),
+    /** @param {MouseEvent & {target: Element}} event */
+    onClick: (event) => event.target.closest("details:not([open]) > summary, .unfold") && set(false),
+    follow() {
+      set(true);
+      scroll(0);
+      scroller.current?.focus();
+    },
+  };
+}
+
+/** @param {{entries: Entry[], state: State, last: boolean}} props */
+function Block({ entries, state, last }) {
+  const element = useRef(/** @type {HTMLElement | null} */ (null));
+  const [near, setNear] = useState(last);
+  useLayoutEffect(() => {
+    if (near || !element.current) return;
+    const observer = new IntersectionObserver((seen) => seen.some((each) => each.isIntersecting) && setNear(true), {
+      root: element.current.closest(".transcript-scroll"),
+      rootMargin: "600px",
+    });
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [near]);
+  return useMemo(
+    () =>
+      near
+        ? html`<div>${entries.map((entry) => html`<${EntryView} key=${entry.id} entry=${entry} state=${state} />`)}</div>`
+        : html`<div ref=${element} class="unread" style=${{ height: `${entries.length * guessedEntryPx}px` }} />`,
+    [near, state, ...Array.from({ length: blockEntries }, (_, i) => entries[i])],
+  );
+}
+
+/** @param {{text?: string, reasoning?: string, retrying?: string}} props */
+function Arriving({ text, reasoning, retrying }) {
+  const doing = retrying
+    ? `Asking the model again: ${retrying}`
+    : text
+      ? "Writing"
+      : reasoning
+        ? "Thinking"
+        : "Working";
+  return html`
+    ${reasoning && html`<${Fold} icon="memory" title="Reasoning" body=${() => html`<${Markdown} text=${reasoning} />`} />`}
+    ${text && html`<div class="entry said"><${Markdown} text=${text} /></div>`}
+    <p class="doing muted"><${Icon} name="working" /><span>${doing}</span></p>`;
+}
