@@ -63,10 +63,22 @@ func New() *Hub {
 	return &Hub{idPrefix: api.NewID("evt_") + "_", readers: map[Topic]map[*Reader]struct{}{}}
 }
 
-// Publish sends a frame to its readers, who share its properties: those must not be changed afterwards.
-func (h *Hub) Publish(f Frame) {
+// Publish sends the frames of one change to their readers, who share the properties:
+// those must not be changed afterwards. No reader has a chance to take one frame before
+// the next comes, so all count as large if they are so together.
+func (h *Hub) Publish(frames ...Frame) {
+	together := 0
+	for _, f := range frames {
+		together += len(f.Properties)
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	for _, f := range frames {
+		h.publish(f, together > LargeFrameBytes)
+	}
+}
+
+func (h *Hub) publish(f Frame, large bool) {
 	topic := Topic{f.ProjectID, f.RunID}
 	var text Text
 	if f.Transient {
@@ -75,9 +87,9 @@ func (h *Hub) Publish(f Frame) {
 		text = encode(h.id(h.dropped+len(h.replay)), f.Type, f.Properties)
 		h.keep(sent{topic, text})
 	}
-	h.deliver(topic, text)
+	h.deliver(topic, text, large)
 	if f.RunID != "" {
-		h.deliver(Topic{ProjectID: f.ProjectID}, text)
+		h.deliver(Topic{ProjectID: f.ProjectID}, text, large)
 	}
 }
 
@@ -129,9 +141,9 @@ func (h *Hub) keep(frame sent) {
 	}
 }
 
-func (h *Hub) deliver(topic Topic, text Text) {
+func (h *Hub) deliver(topic Topic, text Text, large bool) {
 	for r := range h.readers[topic] {
-		if r.add(text); r.backlogBytes > MaxBacklogBytes {
+		if r.add(text, large); r.backlogBytes > MaxBacklogBytes {
 			r.backlog = nil
 			h.remove(r)
 		}

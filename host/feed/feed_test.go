@@ -195,6 +195,18 @@ func TestLargeFramesNeverCostAReaderItsStream(t *testing.T) {
 	}
 }
 
+func TestSmallFramesOfOneLargeChangeAllArrive(t *testing.T) {
+	t.Parallel()
+	hub := New()
+	reader := hub.Subscribe(project, "")
+	const frameBytes = 1 << 10
+	burst := slices.Repeat([]Frame{frameOfSize(frameBytes)}, 2*MaxBacklogBytes/frameBytes)
+	hub.Publish(burst...)
+	if got := len(reader.Take()); got != 1+len(burst) || isDone(reader) {
+		t.Errorf("got %d frames of %d; dropped: %v", got, 1+len(burst), isDone(reader))
+	}
+}
+
 func TestCloseEndsStreamsAndKeepsTheirBacklog(t *testing.T) {
 	t.Parallel()
 	hub := New()

@@ -10,7 +10,7 @@ type Reader struct {
 	done  chan struct{}
 
 	backlog      []Text // guarded by hub.mu
-	backlogBytes int      // of the frames that are not large
+	backlogBytes int    // of the frames that are not large
 	largeBytes   int
 }
 
@@ -20,7 +20,7 @@ func (h *Hub) Subscribe(topic Topic, lastID string) *Reader {
 	r := &Reader{hub: h, topic: topic, ready: make(chan struct{}, 1), done: make(chan struct{})}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	r.add(Notice(api.FrameConnected))
+	r.add(Notice(api.FrameConnected), false)
 	if lastID != "" {
 		r.catchUp(lastID)
 	}
@@ -60,28 +60,28 @@ func (r *Reader) Close() {
 func (r *Reader) catchUp(lastID string) {
 	later, known := r.hub.after(r.topic.ProjectID, lastID)
 	if !known {
-		r.add(Notice(api.FrameResync))
+		r.add(Notice(api.FrameResync), false)
 	}
 	for _, frame := range later {
 		if frame.topic == r.topic || r.topic == (Topic{ProjectID: frame.topic.ProjectID}) {
-			r.add(frame.text)
+			r.add(frame.text, false)
 		}
 	}
 	// The reader has had no chance to take these, so they do not count against it.
-	r.backlogBytes, r.largeBytes = 0, 0
+	r.backlogBytes = 0
 }
 
 // add queues a frame, or server.resync in place of a large one that finds no room.
-func (r *Reader) add(text Text) {
+func (r *Reader) add(text Text, large bool) {
 	switch {
-	case text.size() <= LargeFrameBytes:
+	case !large:
 		r.backlogBytes += text.size()
 	case r.largeBytes+text.size() <= MaxLargeBacklogBytes:
 		r.largeBytes += text.size()
 	default:
 		resync := Notice(api.FrameResync)
 		if len(r.backlog) == 0 || r.backlog[len(r.backlog)-1].head != resync.head {
-			r.add(resync)
+			r.add(resync, false)
 		}
 		return
 	}

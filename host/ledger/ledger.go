@@ -73,9 +73,7 @@ func (l *Ledger) Append(writes []store.Write, of Run, changes run.Changes) []sto
 		writes = append(writes, l.retain(of, size, changes.Header.Artifacts)...)
 	}
 	return append(writes, store.After(func() {
-		for _, frame := range frames {
-			l.feed.Publish(frame)
-		}
+		l.feed.Publish(frames...)
 	}))
 }
 

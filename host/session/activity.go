@@ -29,22 +29,22 @@ func (s *session) announcer(frameType string, properties *api.ActivityFrame) fun
 
 // shown returns what announces a new entry or, if n is not negative, the result of its nth call.
 func (s *session) shown(e *entry, n int, r *result) func() {
-	part := func(p *api.Part) func() {
-		return s.announcer(api.FramePartUpdated, &api.ActivityFrame{SessionID: s.ID, Part: p, Time: now()})
+	var frames []feed.Frame
+	add := func(frameType string, properties *api.ActivityFrame) {
+		frames = append(frames, feed.Frame{ProjectID: s.ProjectID, RunID: s.RunID, Type: frameType, Properties: ledger.Encode(properties)})
 	}
+	var parts []api.Part
 	if n >= 0 {
-		return part(new(e.toolPart(s.ID, n, r)))
+		parts = []api.Part{e.toolPart(s.ID, n, r)}
+	} else {
+		message := e.message(s.ID, s.Workspace.Dir())
+		add(api.FrameMessageUpdated, &api.ActivityFrame{SessionID: s.ID, Info: &message.Info})
+		parts = message.Parts
 	}
-	message := e.message(s.ID, s.Workspace.Dir())
-	frames := []func(){s.announcer(api.FrameMessageUpdated, &api.ActivityFrame{SessionID: s.ID, Info: &message.Info})}
-	for i := range message.Parts {
-		frames = append(frames, part(&message.Parts[i]))
+	for i := range parts {
+		add(api.FramePartUpdated, &api.ActivityFrame{SessionID: s.ID, Part: &parts[i], Time: now()})
 	}
-	return func() {
-		for _, send := range frames {
-			send()
-		}
-	}
+	return func() { s.Feed.Publish(frames...) }
 }
 
 // watch follows the model call that will become reply.

@@ -138,7 +138,7 @@ func TestReaderThatStopsReadingIsDroppedAndDelaysNobody(t *testing.T) {
 	h := harness.Start(t)
 	stuck, quick := openRaw(t, h.Socket), h.Events("")
 	const enough = 5 << 20                  // the backlog's limit, and what the socket can hold
-	reason := strings.Repeat("\x01", 4<<10) // six bytes each in JSON, and so its frame is not yet a large one
+	reason := strings.Repeat("\x01", 4<<10) // six bytes each in JSON, and still a small change
 	for sent := 0; sent < enough; {
 		h.Command(api.CommandWorkflowStop, M{"runID": h.StartRun(waiting()), "reason": reason}).OK()
 		sent += len(quick.UntilType(api.EventRunStopped).Data.Raw)
