@@ -1,9 +1,14 @@
+import { InboxPage } from "../inbox/page.js";
 import { command, projectID, token } from "../lib/api.js";
 import { useLive } from "../lib/live.js";
 import { useRoute } from "../lib/route.js";
 import { useStore } from "../lib/store.js";
 import { connection, follow } from "../lib/stream.js";
 import { Button, Empty, Failure, html, Icon, Loading, useEffect, useLayoutEffect, useRef } from "../lib/ui.js";
+import { MemoryPage } from "../memory/page.js";
+import { RunList } from "../runs/list.js";
+import { RunPage } from "../runs/page.js";
+import { StartPage } from "../start/page.js";
 import { useErrorBoundary } from "../vendor/hooks.js";
 import { Bar } from "./bar.js";
 import { refusal } from "./session.js";
@@ -100,6 +105,14 @@ function Page({ page, id, requests }) {
   const [fault, retry] = useErrorBoundary((error) => reportError(error));
   if (fault) return html`<div class="page"><${Failure} error=${fault} retry=${retry} /></div>`;
   switch (page) {
+    case "runs":
+      return id ? html`<${RunPage} id=${id} requests=${requests} />` : html`<${RunList} />`;
+    case "inbox":
+      return html`<${InboxPage} id=${id} />`;
+    case "new":
+      return html`<${StartPage} />`;
+    case "memory":
+      return html`<${MemoryPage} />`;
     default:
       return html`<${Empty} title="There is no such page" icon="question"><a href="#/runs">Go to the runs</a><//>`;
   }

@@ -1,0 +1,115 @@
+import { command } from "../lib/api.js";
+import { count, date, duration, words } from "../lib/format.js";
+import { useLive } from "../lib/live.js";
+import { Badge, Empty, Failure, html, Icon, Loading, StateIcon, tone } from "../lib/ui.js";
+import { currentReceipt } from "./facts.js";
+
+/** @typedef {import("../lib/types.js").Receipt} Receipt */
+
+const judges = {
+  check: "Decided by a check",
+  audit: "Judged by the auditor",
+  both: "Decided by a check and the auditor",
+};
+
+/** All of a run's receipts, newest first. @param {string} runID */
+async function readReceipts(runID) {
+  /** @type {Receipt[]} */
+  const receipts = [];
+  let before;
+  do {
+    /** @type {import("../lib/types.js").Page<Receipt>} */
+    const page = await command("workflow.receipt", { runID, before });
+    receipts.push(...page.items);
+    before = page.nextBefore;
+  } while (before);
+  return receipts;
+}
+
+/** @param {{run: import("../lib/types.js").Run}} props */
+export function Receipts({ run }) {
+  // Receipts never change, and the run names its newest.
+  const { data, error, reload } = useLive(
+    () => readReceipts(run.id),
+    () => false,
+    [run.id, run.receipt?.id],
+  );
+  if (!data) return error ? html`<${Failure} error=${error} retry=${reload} />` : html`<${Loading} />`;
+
+  const current = data.find(({ id }) => id === currentReceipt(run)?.id);
+  const earlier = data.filter((receipt) => receipt !== current);
+  return html`<div class="receipts stack">
+    ${
+      current
+        ? html`<article class="receipt stack" aria-label="Receipt">
+            <header class="verdict ${tone(current.outcome)}">
+              <${StateIcon} state=${current.outcome} />
+              <div class="grow">
+                <h2>${words(current.outcome)}</h2>
+                <p>${current.summary}</p>
+                ${current.actor && html`<p class="muted">By ${current.actor}${current.reason && `: ${current.reason}`}</p>`}
+              </div>
+            </header>
+            <${Findings} receipt=${current} />
+          </article>`
+        : html`<${Empty} title=${run.state === "verifying" ? "Verifying" : "No receipt yet"} icon="shield">
+            When the run ends, its receipt says what was checked and with what result.
+          <//>`
+    }
+    ${earlier.length > 0 && html`<h3>Earlier rounds</h3>`}
+    ${earlier.map(
+      (receipt) => html`<details key=${receipt.id} class="fold card">
+        <summary>
+          <${Icon} name="chevron" />
+          <strong>${receipt.round > 0 ? `Round ${receipt.round}` : "Before verification"}</strong>
+          <span class="clip grow muted">${receipt.summary}</span>
+          <${Badge} state=${receipt.outcome} />
+        </summary>
+        <div class="receipt stack"><p>${receipt.summary}</p><${Findings} receipt=${receipt} /></div>
+      </details>`,
+    )}
+  </div>`;
+}
+
+/** @param {{receipt: Receipt}} props */
+function Findings({ receipt: { criteria, checks, round, createdAt, planHash, scripted } }) {
+  const passed = criteria.filter(({ status }) => status === "pass").length;
+  return html`
+    ${
+      criteria.length > 0 &&
+      html`<h3>Criteria <span class="muted">${passed} of ${criteria.length} passed</span></h3>
+        <ul class="card findings">${criteria.map((criterion) => html`<${Criterion} key=${criterion.id} ...${criterion} />`)}</ul>`
+    }
+    ${
+      checks.length > 0 &&
+      html`<h3>Checks <span class="muted">${count(checks.length, "command")}</span></h3>
+        <ul class="card findings">${checks.map((check) => html`<${Check} key=${check.id} ...${check} />`)}</ul>`
+    }
+    <p class="muted receipt-foot">
+      ${round > 0 && `Round ${round} · `}${date(createdAt)} · plan <code title=${planHash}>${planHash.replace("sha256:", "").slice(0, 12)}</code>
+      ${scripted && " · the model was scripted"}
+    </p>`;
+}
+
+/** @param {import("../lib/types.js").Criterion} criterion */
+const Criterion = ({ text, required, status, by, summary, evidence }) =>
+  html`<li class="criterion">
+    <div class="grow">
+      <strong>${text}</strong>
+      <p class="muted">${[by && judges[by], !required && "optional", summary].filter(Boolean).join(" · ")}</p>
+      ${evidence.length > 0 && html`<ul class="evidence mono" aria-label="Evidence">${evidence.map((item) => html`<li>${item}</li>`)}</ul>`}
+    </div>
+    <${Badge} state=${status} />
+  </li>`;
+
+/** @param {import("../lib/types.js").Check} check */
+const Check = ({ command, passed, exitCode, durationMs, output }) =>
+  html`<li><details class="fold" open=${!passed}>
+    <summary>
+      <${Icon} name="chevron" />
+      <code class="grow">${command}</code>
+      <span class="muted">${exitCode !== undefined && `exit ${exitCode} · `}${duration(durationMs)}</span>
+      <${Badge} state=${passed ? "pass" : "fail"} />
+    </summary>
+    ${output ? html`<pre tabindex="0">${output}</pre>` : html`<p class="muted">It printed nothing.</p>`}
+  </details></li>`;
