@@ -41,3 +41,20 @@ export async function request(method, path, body) {
 
 /** @param {string} type @param {object} [args] */
 export const command = (type, args) => request("POST", "/command", { type, ...args });
+
+/**
+ * The items of a paged command, newest first: all of them, or those of the first pages.
+ * @param {string} type @param {object} args
+ * @returns {Promise<{items: any[], more: boolean}>}
+ */
+export async function readPages(type, args, pages = Infinity) {
+  const items = [];
+  let before;
+  do {
+    /** @type {import("./types.js").Page<unknown>} */
+    const page = await command(type, { ...args, before });
+    items.push(...page.items);
+    before = page.nextBefore;
+  } while (before && --pages > 0);
+  return { items, more: Boolean(before) };
+}

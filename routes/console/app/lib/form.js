@@ -42,7 +42,7 @@ export function useAction() {
     }
     running.current = false;
   }
-  return { ...state, run };
+  return { ...state, run, dismiss: () => setState(({ busy }) => ({ busy })) };
 }
 
 /** An input handler that passes on the field's value. @param {(value: string) => void} set */

@@ -1,9 +1,10 @@
 import { command } from "../lib/api.js";
+import { submitted, typed, useAction } from "../lib/form.js";
 import { Button, Dialog, Failure, html, StateIcon, useState } from "../lib/ui.js";
 import { ended } from "./facts.js";
 
 /** @typedef {import("../lib/types.js").Run} Run */
-/** @typedef {{busy: string, error?: Error, send: (type: string, args?: object) => void, close: () => void}} Sender */
+/** @typedef {{busy?: string, error?: Error, send: (type: string, args?: object) => void, close: () => void}} Sender */
 
 const listedFailures = 20;
 
@@ -40,15 +41,14 @@ const actions = [
 /** @param {{run: Run}} props */
 export function Controls({ run }) {
   const [opened, setOpened] = useState("");
-  const [busy, setBusy] = useState("");
-  const [error, setError] = useState(/** @type {Error | undefined} */ (undefined));
+  const { busy, error, run: attempt, dismiss } = useAction();
   const offered = run.imported ? [] : actions.filter((action) => action.offered(run));
   const Opened = actions.find(({ label }) => label === opened)?.dialog;
 
   /** @param {string} label */
   function open(label) {
     setOpened(label);
-    setError(undefined);
+    dismiss();
   }
 
   /** @type {Sender} */
@@ -56,12 +56,7 @@ export function Controls({ run }) {
     busy,
     error,
     close: () => open(""),
-    async send(type, args) {
-      if (busy) return;
-      setBusy(type);
-      await command(type, { runID: run.id, ...args }).then(sender.close, setError);
-      setBusy("");
-    },
+    send: (type, args) => attempt(type, () => command(type, { runID: run.id, ...args }).then(sender.close)),
   };
 
   // The buttons have no keys, so that Resume takes the place, and the focus, of Pause.
@@ -91,17 +86,12 @@ function AcceptDialog({ sender }) {
 /** @param {{sender: Sender, type: string, title: string, confirm: string, kind: string, required?: boolean, children: import("../lib/types.js").Children}} props */
 function ReasonDialog({ sender, type, title, confirm, kind, required, children }) {
   const [reason, setReason] = useState("");
-  /** @param {Event} event */
-  function submit(event) {
-    event.preventDefault();
-    sender.send(type, { reason: reason.trim() || undefined });
-  }
+  const submit = submitted(() => sender.send(type, { reason: reason.trim() || undefined }));
   return html`<${Dialog} title=${title} onClose=${sender.close}>
     <form class="stack" onSubmit=${submit}>
       <p class="muted">${children}</p>
       <label class="reason">${required ? "Reason" : "Reason (optional)"}
-        <input class="field" required=${required} value=${reason}
-          onInput=${(/** @type {{currentTarget: HTMLInputElement}} */ event) => setReason(event.currentTarget.value)} />
+        <input class="field" required=${required} value=${reason} onInput=${typed(setReason)} />
       </label>
       ${sender.error && html`<${Failure} error=${sender.error} />`}
       <div class="dialog-actions">

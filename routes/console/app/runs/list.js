@@ -1,4 +1,5 @@
-import { command } from "../lib/api.js";
+import { readPages } from "../lib/api.js";
+import { typed } from "../lib/form.js";
 import { ago, cost, count, date, tokens } from "../lib/format.js";
 import { useShortcuts } from "../lib/keys.js";
 import { useLive, useNow } from "../lib/live.js";
@@ -19,22 +20,10 @@ const filters = [
   { id: "failed", label: "Failed", fits: (run) => run.state === "failed" },
 ];
 
-/** Reads the first pages of a list. @param {string} type @param {number} pages */
-async function readPages(type, pages) {
-  const items = [];
-  let before;
-  do {
-    /** @type {import("../lib/types.js").Page<any>} */
-    const page = await command(type, { limit: pageSize, before });
-    items.push(...page.items);
-    before = page.nextBefore;
-  } while (before && --pages > 0);
-  return { items, more: Boolean(before) };
-}
-
 /** @param {number} pages @returns {Promise<{runs: Run[], counts: Map<string, Counts>, more: boolean}>} */
 async function readRuns(pages) {
-  const [list, status] = await Promise.all([readPages("workflow.list", pages), readPages("workflow.status", pages)]);
+  const read = (/** @type {string} */ type) => readPages(type, { limit: pageSize }, pages);
+  const [list, status] = await Promise.all([read("workflow.list"), read("workflow.status")]);
   return {
     // They come by their last change, an order in which live runs would keep trading places.
     runs: list.items.sort((a, b) => b.createdAt - a.createdAt),
@@ -83,7 +72,7 @@ export function RunList() {
           <${Tabs} label="Which runs" selected=${filter} onSelect=${setFilter}
             tabs=${tabs.map(({ id, label, runs }) => ({ id, label, count: id === "all" ? 0 : runs.length }))} />
           <input ref=${search} class="field" type="search" placeholder="Filter by name" aria-label="Filter by name" value=${text}
-            onInput=${() => setText(search.current?.value ?? "")}
+            onInput=${typed(setText)}
             onKeyDown=${(/** @type {KeyboardEvent} */ event) => event.key === "ArrowDown" && step(1)} />
         </div>
         <${Rows} runs=${shown} counts=${data.counts} />

@@ -1,30 +1,21 @@
-import { command } from "../lib/api.js";
+import { readPages } from "../lib/api.js";
 import { count, date, duration, words } from "../lib/format.js";
 import { useLive } from "../lib/live.js";
 import { Badge, Empty, Failure, html, Icon, Loading, StateIcon, tone } from "../lib/ui.js";
+import { Code, prose, verbatim } from "../text/verbatim.js";
 import { currentReceipt } from "./facts.js";
 
 /** @typedef {import("../lib/types.js").Receipt} Receipt */
 
+const outputLines = 40;
 const judges = {
   check: "Decided by a check",
   audit: "Judged by the auditor",
   both: "Decided by a check and the auditor",
 };
 
-/** All of a run's receipts, newest first. @param {string} runID */
-async function readReceipts(runID) {
-  /** @type {Receipt[]} */
-  const receipts = [];
-  let before;
-  do {
-    /** @type {import("../lib/types.js").Page<Receipt>} */
-    const page = await command("workflow.receipt", { runID, before });
-    receipts.push(...page.items);
-    before = page.nextBefore;
-  } while (before);
-  return receipts;
-}
+/** @param {string} runID @returns {Promise<Receipt[]>} */
+const readReceipts = async (runID) => (await readPages("workflow.receipt", { runID })).items;
 
 /** @param {{run: import("../lib/types.js").Run}} props */
 export function Receipts({ run }) {
@@ -46,7 +37,7 @@ export function Receipts({ run }) {
               <${StateIcon} state=${current.outcome} />
               <div class="grow">
                 <h2>${words(current.outcome)}</h2>
-                <p>${current.summary}</p>
+                <p>${prose(current.summary)}</p>
                 ${current.actor && html`<p class="muted">By ${current.actor}${current.reason && `: ${current.reason}`}</p>`}
               </div>
             </header>
@@ -58,14 +49,14 @@ export function Receipts({ run }) {
     }
     ${earlier.length > 0 && html`<h3>Earlier rounds</h3>`}
     ${earlier.map(
-      (receipt) => html`<details key=${receipt.id} class="fold card">
+      (receipt) => html`<details key=${receipt.id} class="disclosure card">
         <summary>
           <${Icon} name="chevron" />
           <strong>${receipt.round > 0 ? `Round ${receipt.round}` : "Before verification"}</strong>
           <span class="clip grow muted">${receipt.summary}</span>
           <${Badge} state=${receipt.outcome} />
         </summary>
-        <div class="receipt stack"><p>${receipt.summary}</p><${Findings} receipt=${receipt} /></div>
+        <div class="receipt stack"><p>${prose(receipt.summary)}</p><${Findings} receipt=${receipt} /></div>
       </details>`,
     )}
   </div>`;
@@ -95,21 +86,21 @@ function Findings({ receipt: { criteria, checks, round, createdAt, planHash, scr
 const Criterion = ({ text, required, status, by, summary, evidence }) =>
   html`<li class="criterion">
     <div class="grow">
-      <strong>${text}</strong>
-      <p class="muted">${[by && judges[by], !required && "optional", summary].filter(Boolean).join(" · ")}</p>
-      ${evidence.length > 0 && html`<ul class="evidence mono" aria-label="Evidence">${evidence.map((item) => html`<li>${item}</li>`)}</ul>`}
+      <strong>${prose(text)}</strong>
+      <p class="muted">${prose([by && judges[by], !required && "optional", summary].filter(Boolean).join(" · "))}</p>
+      ${evidence.length > 0 && html`<ul class="evidence mono" aria-label="Evidence">${evidence.map((item) => html`<li>${prose(item)}</li>`)}</ul>`}
     </div>
     <${Badge} state=${status} />
   </li>`;
 
 /** @param {import("../lib/types.js").Check} check */
 const Check = ({ command, passed, exitCode, durationMs, output }) =>
-  html`<li><details class="fold" open=${!passed}>
+  html`<li><details class="disclosure" open=${!passed}>
     <summary>
       <${Icon} name="chevron" />
-      <code class="grow">${command}</code>
+      <code class="grow">${verbatim(command)}</code>
       <span class="muted">${exitCode !== undefined && `exit ${exitCode} · `}${duration(durationMs)}</span>
       <${Badge} state=${passed ? "pass" : "fail"} />
     </summary>
-    ${output ? html`<pre tabindex="0">${output}</pre>` : html`<p class="muted">It printed nothing.</p>`}
+    ${output ? html`<div><${Code} text=${output} fold=${outputLines} tail /></div>` : html`<p class="muted">It printed nothing.</p>`}
   </details></li>`;
