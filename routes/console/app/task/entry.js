@@ -55,9 +55,9 @@ export function Fold({ icon, title, open = false, body, children }) {
   const shown = chosen ?? open;
   /** @param {{currentTarget: HTMLDetailsElement}} event */
   const toggled = ({ currentTarget }) => currentTarget.open !== shown && choose(currentTarget.open);
-  return html`<details class="entry fold" open=${shown} onToggle=${toggled}>
-    <summary><${Icon} name=${icon} /><span class="fold-title">${verbatim(title)}</span>${children}<${Icon} name="chevron" /></summary>
-    ${shown && html`<div class="fold-body">${body()}</div>`}
+  return html`<details class="entry disclosure" open=${shown} onToggle=${toggled}>
+    <summary><${Icon} name=${icon} /><span class="disclosure-title">${verbatim(title)}</span>${children}<${Icon} name="chevron" /></summary>
+    ${shown && html`<div class="disclosure-body">${body()}</div>`}
   </details>`;
 }
 
@@ -87,7 +87,7 @@ function Call({ tool, call, sessionID, state }) {
   }
   return html`<${Fold} icon=${icon} title=${title} open=${Boolean(diff)} body=${body}>
     <span class="clip grow mono">${typeof subject === "string" && verbatim(subject.slice(0, 200))}</span>
-    <span class="fold-note">${exit ? `exit ${exit}` : time.end && time.start ? duration(time.end - time.start) : ""}</span>
+    <span class="disclosure-note">${exit ? `exit ${exit}` : time.end && time.start ? duration(time.end - time.start) : ""}</span>
     <${StateIcon} state=${outcome} />
   <//>`;
 }
