@@ -12,7 +12,7 @@ import { kinds, RequestCard } from "./request.js";
 /** @typedef {import("../lib/types.js").Request} Request */
 
 /** Every open request. A list that is too large for one answer is read piece by piece. @returns {Promise<Request[]>} */
-export async function readRequests() {
+async function readRequests() {
   try {
     return (await command("interaction.list")).requests;
   } catch (error) {
@@ -32,13 +32,10 @@ async function readRunNames() {
   return new Map(items.map(({ id, name }) => [id, name]));
 }
 
-/** @param {{id?: string}} props */
-export function InboxPage({ id }) {
-  const {
-    data: requests,
-    error,
-    reload,
-  } = useLive(readRequests, (frame) => frame.type.startsWith("server.request"), []);
+export const useWaiting = () => useLive(readRequests, (frame) => frame.type.startsWith("server.request"), []);
+
+/** @param {{id?: string, waiting: ReturnType<typeof useWaiting>}} props */
+export function InboxPage({ id, waiting: { data: requests, error, reload } }) {
   const { data: names } = useLive(readRunNames, (frame) => frame.type === "workflow.run.created", []);
   const now = useNow(true, 30_000);
   const page = useRef(/** @type {HTMLElement | null} */ (null));

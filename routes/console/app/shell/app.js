@@ -1,4 +1,4 @@
-import { InboxPage } from "../inbox/page.js";
+import { InboxPage, useWaiting } from "../inbox/page.js";
 import { command, projectID, token } from "../lib/api.js";
 import { useLive } from "../lib/live.js";
 import { useRoute } from "../lib/route.js";
@@ -14,7 +14,6 @@ import { Bar } from "./bar.js";
 import { refusal } from "./session.js";
 
 /** @typedef {import("../lib/types.js").Project} Project */
-/** @typedef {import("../lib/types.js").Request} Request */
 
 /** @type {Record<string, string>} */
 const titles = { runs: "Runs", inbox: "Inbox", new: "New run", memory: "Memory" };
@@ -66,9 +65,8 @@ function Console({ projects, project }) {
   const main = useRef(/** @type {HTMLElement | null} */ (null));
   useLayoutEffect(() => follow(project.id), []);
 
-  /** @type {() => Promise<Request[]>} */
-  const load = async () => (await command("interaction.list")).requests;
-  const { data: requests = [] } = useLive(load, (frame) => frame.type.startsWith("server.request"), []);
+  const waiting = useWaiting();
+  const requests = waiting.data ?? [];
   useLayoutEffect(() => {
     document.title = `${requests.length > 0 ? `(${requests.length}) ` : ""}${titles[page] ?? "Not found"} · reeve`;
   }, [requests.length, page]);
@@ -87,7 +85,7 @@ function Console({ projects, project }) {
     <${Button} class="skip" onClick=${() => main.current?.focus()}>Skip to content<//>
     <${Bar} page=${page} waiting=${requests.length} projects=${projects} project=${project} />
     <${Reconnecting} />
-    <main ref=${main} tabindex="-1"><${Page} key=${place} page=${page} id=${id} requests=${requests} /></main>
+    <main ref=${main} tabindex="-1"><${Page} key=${place} page=${page} id=${id} waiting=${waiting} /></main>
   </div>`;
 }
 
@@ -100,15 +98,15 @@ function Reconnecting() {
   </div>`;
 }
 
-/** @param {{page: string, id?: string, requests: Request[]}} props */
-function Page({ page, id, requests }) {
+/** @param {{page: string, id?: string, waiting: ReturnType<typeof useWaiting>}} props */
+function Page({ page, id, waiting }) {
   const [fault, retry] = useErrorBoundary((error) => reportError(error));
   if (fault) return html`<div class="page"><${Failure} error=${fault} retry=${retry} /></div>`;
   switch (page) {
     case "runs":
-      return id ? html`<${RunPage} id=${id} requests=${requests} />` : html`<${RunList} />`;
+      return id ? html`<${RunPage} id=${id} requests=${waiting.data ?? []} />` : html`<${RunList} />`;
     case "inbox":
-      return html`<${InboxPage} id=${id} />`;
+      return html`<${InboxPage} id=${id} waiting=${waiting} />`;
     case "new":
       return html`<${StartPage} />`;
     case "memory":

@@ -13,6 +13,8 @@ const sheet = {
     [["/"], "Filter"],
     [["↑", "↓"], "Move between runs"],
   ],
+  "In the inbox": [[["j", "k"], "Next and previous request"]],
+  "In memory": [[["/"], "Search"]],
   "In a run": [
     [["1", "2", "3", "4"], "Graph, timeline, history, receipt"],
     [["←", "↑", "↓", "→"], "Move between tasks"],

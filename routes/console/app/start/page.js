@@ -5,13 +5,13 @@ import { typed, useAction, useDraft } from "../lib/form.js";
 import { words } from "../lib/format.js";
 import { useLive } from "../lib/live.js";
 import { go } from "../lib/route.js";
-import { Button, Empty, Failure, html, Loading, useEffect, useRef, useState } from "../lib/ui.js";
+import { Button, Empty, Failure, html, Loading, useEffect, useRef } from "../lib/ui.js";
 import { Editor } from "./editor.js";
 import { modes, PlanPreview } from "./preview.js";
 
 /** @typedef {{plan?: import("./preview.js").Plan, preview?: import("./preview.js").Preview, issues: import("./editor.js").Problem[]}} Verdict */
 /** @typedef {Verdict & {text: string, permission: string, startKey: string}} Checked */
-/** @typedef {{text: string, permission: string, saved?: {text: string, revisionID: string}}} Draft */
+/** @typedef {{text: string, permission: string, saved?: {text: string, definitionID: string, revisionID: string}}} Draft */
 
 const pauseMs = 300;
 const maxFileMiB = 16;
@@ -106,7 +106,7 @@ export function StartPage() {
   const openSaved = (definitionID) =>
     source.run("saved", async () => {
       const { id, plan } = await command("workflow.revision.get", { definitionID });
-      set({ text: layOut(plan), saved: { text: layOut(plan), revisionID: id } });
+      set({ text: layOut(plan), saved: { text: layOut(plan), definitionID, revisionID: id } });
     });
   const begin = () =>
     ready &&
@@ -131,7 +131,7 @@ export function StartPage() {
     <div class="stack">
       <div class="row wrap">
         <h1 class="grow">New run</h1>
-        <${SavedPlans} onPick=${openSaved} />
+        <${SavedPlans} chosen=${saved?.text === text ? saved.definitionID : ""} onPick=${openSaved} />
         <${Button} icon="folder" onClick=${() => picker.current?.click()}>Open a file<//>
         <input ref=${picker} type="file" accept=".json,application/json" hidden onChange=${picked} />
       </div>
@@ -168,21 +168,15 @@ export function StartPage() {
   </div>`;
 }
 
-/** @param {{onPick: (definitionID: string) => void}} props */
-function SavedPlans({ onPick }) {
+/** @param {{chosen: string, onPick: (definitionID: string) => void}} props */
+function SavedPlans({ chosen, onPick }) {
   /** @type {() => Promise<import("../lib/types.js").Page<{id: string, name: string}>>} */
   const load = () => command("workflow.definitions", { limit: 500 });
   const { data } = useLive(load, () => false, []);
-  const [chosen, choose] = useState("");
-  /** @param {string} id */
-  function pick(id) {
-    choose(id);
-    if (id) onPick(id);
-  }
   return (
     Boolean(data?.items.length) &&
-    html`<select class="field saved-plans" aria-label="Saved plans" value=${chosen} onInput=${typed(pick)}>
-      <option value="">Saved plans</option>
+    html`<select class="field saved-plans" aria-label="Saved plans" value=${chosen} onInput=${typed(onPick)}>
+      <option value="" disabled>Saved plans</option>
       ${data?.items.map(({ id, name }) => html`<option value=${id}>${name}</option>`)}
     </select>`
   );

@@ -1,4 +1,4 @@
-// A transcript is drawn in blocks, each only once it has come near the view, so its length costs little.
+// A transcript is drawn in blocks, each only while it is near the view, so its length costs little.
 
 import { Button, Failure, html, Icon, Loading, useLayoutEffect, useMemo, useRef, useState } from "../lib/ui.js";
 import { Markdown } from "../text/markdown.js";
@@ -9,7 +9,9 @@ import { useFeed } from "./feed.js";
 /** @typedef {import("../lib/types.js").State} State */
 
 const blockEntries = 40;
-const guessedEntryPx = 36;
+const leastEntryPx = 32;
+/** A transcript this short is drawn whole, so that the browser can search it. */
+const wholeEntries = 400;
 /** A view this close to the end counts as at the end. */
 const tailPx = 24;
 
@@ -31,7 +33,7 @@ export function Transcript({ sessionID, state }) {
   for (let n = Math.floor(-origin / blockEntries); origin + n * blockEntries < entries.length; n++) {
     const [start, end] = [origin + n * blockEntries, origin + (n + 1) * blockEntries];
     blocks.push(
-      html`<${Block} key=${n} entries=${entries.slice(Math.max(start, 0), end)} state=${state} last=${end >= entries.length} />`,
+      html`<${Block} key=${n} entries=${entries.slice(Math.max(start, 0), end)} state=${state} keep=${entries.length <= wholeEntries || end >= entries.length} />`,
     );
   }
   const showEarlier = () => {
@@ -99,25 +101,31 @@ function useTail() {
   };
 }
 
-/** @param {{entries: Entry[], state: State, last: boolean}} props */
-function Block({ entries, state, last }) {
+/**
+ * Far from the view it is only its height, unless it is to be kept or a person has used something in it.
+ * @param {{entries: Entry[], state: State, keep: boolean}} props
+ */
+function Block({ entries, state, keep }) {
   const element = useRef(/** @type {HTMLElement | null} */ (null));
-  const [near, setNear] = useState(last);
+  const [{ near, height }, setSight] = useState({ near: keep, height: 0 });
+  const [used, setUsed] = useState(false);
   useLayoutEffect(() => {
-    if (near || !element.current) return;
-    const observer = new IntersectionObserver((seen) => seen.some((each) => each.isIntersecting) && setNear(true), {
-      root: element.current.closest(".transcript-scroll"),
-      rootMargin: "600px",
-    });
-    observer.observe(element.current);
+    const block = /** @type {HTMLElement} */ (element.current);
+    const observer = new IntersectionObserver(
+      (seen) => setSight({ near: Boolean(seen.at(-1)?.isIntersecting), height: block.offsetHeight }),
+      { root: block.closest(".transcript-scroll"), rootMargin: "800px" },
+    );
+    observer.observe(block);
     return () => observer.disconnect();
-  }, [near]);
+  }, []);
+  const drawn = keep || near || used;
+  const use = () => setUsed(true);
   return useMemo(
-    () =>
-      near
-        ? html`<div>${entries.map((entry) => html`<${EntryView} key=${entry.id} entry=${entry} state=${state} />`)}</div>`
-        : html`<div ref=${element} class="unread" style=${{ height: `${entries.length * guessedEntryPx}px` }} />`,
-    [near, state, ...Array.from({ length: blockEntries }, (_, i) => entries[i])],
+    () => html`<div ref=${element} class=${drawn ? undefined : "undrawn"} onFocusIn=${use} onClick=${use}
+      style=${{ height: drawn ? "" : `${Math.max(height, entries.length * leastEntryPx)}px` }}>
+      ${drawn && entries.map((entry) => html`<${EntryView} key=${entry.id} entry=${entry} state=${state} />`)}
+    </div>`,
+    [drawn, state, ...Array.from({ length: blockEntries }, (_, i) => entries[i])],
   );
 }
 

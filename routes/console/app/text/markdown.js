@@ -10,7 +10,7 @@ import { Code, prose, verbatim } from "./verbatim.js";
 const maxChars = 100_000;
 const maxParagraphChars = 8_000;
 const maxDepth = 24;
-const maxPieces = 8_000;
+const maxPieces = 15_000;
 
 /** A lexer that throws where it would take long. */
 class BoundedLexer extends Lexer {
@@ -29,6 +29,7 @@ class BoundedLexer extends Lexer {
     this.spend(1);
     const tokens = lex();
     this.depth--;
+    this.spend(tokens.length);
     return tokens;
   }
 
