@@ -63,7 +63,7 @@ export function Controls({ run }) {
   return html`<div class="run-controls" role="group" aria-label="Controls">
       ${offered.map(
         ({ label, icon, kind, type }) =>
-          html`<${Button} icon=${icon} kind=${kind} busy=${busy === type} onClick=${() => (type ? sender.send(type) : open(label))}>${label}<//>`,
+          html`<${Button} icon=${icon} kind=${kind} busy=${type && busy === type} onClick=${() => (type ? sender.send(type) : open(label))}>${label}<//>`,
       )}
     </div>
     ${Opened ? html`<${Opened} run=${run} sender=${sender} />` : error && html`<${Failure} error=${error} />`}`;
