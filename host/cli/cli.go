@@ -70,10 +70,16 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "reeve",
 		Short:         "Run coding-agent workflows that you can trust unattended",
-		Example:       "  reeve demo           see a whole run, with no key and no setup\n  reeve run plan.json  run a plan in this project",
+		Example:       "  reeve                watch this project's runs, and answer what waits\n  reeve demo           see a whole run, with no key and no setup\n  reeve run plan.json  run a plan in this project",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !hasScreen() {
+				return cmd.Help()
+			}
+			return a.openView(cmd.Context(), "")
+		},
 	}
 	root.SetVersionTemplate("reeve {{.Version}}\n")
 	cobra.EnableCommandSorting = false
@@ -86,7 +92,7 @@ func (a *app) root() *cobra.Command {
 	}
 	section("Start a run", a.runCommand(), a.saveCommand(), a.demoCommand())
 	section("Work with an agent", a.askCommand(), a.abortCommand(), a.inboxCommand(), a.answerCommand())
-	section("Look at runs", a.listCommand(), a.showCommand(), a.outputCommand(), a.receiptCommand(), a.eventsCommand(), a.artifactsCommand())
+	section("Look at runs", a.watchCommand(), a.listCommand(), a.showCommand(), a.outputCommand(), a.receiptCommand(), a.eventsCommand(), a.artifactsCommand())
 	section("Steer a run", a.controlCommands()...)
 	section("Move and remove runs", a.exportCommand(), a.importCommand(), a.deleteCommand())
 	section("Set up", a.doctorCommand(), a.modelsCommand(), a.pluginCommand(), a.serveCommand(), a.stopDaemonCommand(), a.tokenCommand(), a.projectCommand(), a.backupCommand(), a.memoryCommand())

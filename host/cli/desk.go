@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"reeve/host/cli/answer"
 	"reeve/host/cli/launch"
 	"reeve/host/cli/term"
 	"reeve/host/cli/view"
@@ -137,7 +138,7 @@ func (d *desk) take(ctx context.Context, s subject, frame api.Frame) (done bool,
 			d.note("the daemon is back")
 			d.lost = false
 		}
-		requests, err := openRequests(ctx, d.client)
+		requests, err := answer.Open(ctx, d.client)
 		if err != nil {
 			return false, err
 		}
@@ -254,7 +255,7 @@ func (d *desk) endTalk(outcome error, why string) (err error) {
 	d.talk.cancel()
 	d.talk = nil
 	switch {
-	case tooLate(outcome):
+	case answer.TooLate(outcome):
 		d.note("your answer came too late, and changed nothing")
 		fallthrough
 	case outcome == nil:

@@ -1,14 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 
+	"reeve/host/cli/answer"
 	"reeve/host/cli/term"
 	"reeve/host/cli/view"
 	"reeve/schema/api"
@@ -23,13 +23,16 @@ type dialogue struct {
 	person  *person
 	request api.Request
 	// from says who asks.
-	from string
-	// draft is the file of the plan that the person has edited, and markdown its text.
-	draft, markdown string
+	from  string
+	draft answer.Draft
 }
 
 func (d *dialogue) hold(ctx context.Context) (err error) {
-	defer func() { d.closeDraft(err == nil) }()
+	defer func() {
+		if kept := d.draft.Close(err == nil); kept != "" {
+			d.note(kept)
+		}
+	}()
 	view.Request(d.log, d.request, d.from)
 	for {
 		r, err := d.decide(ctx)
@@ -37,15 +40,15 @@ func (d *dialogue) hold(ctx context.Context) (err error) {
 			return err
 		}
 		// The request's closing may be announced before this call returns, which must not cancel it.
-		err = r.send(context.WithoutCancel(ctx), d.client, d.request)
-		if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Status != http.StatusBadRequest || tooLate(err) {
+		err = r.Send(context.WithoutCancel(ctx), d.client, d.request)
+		if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Status != http.StatusBadRequest || answer.TooLate(err) {
 			return err
 		}
 		d.note(err.Error())
 	}
 }
 
-func (d *dialogue) decide(ctx context.Context) (reply, error) {
+func (d *dialogue) decide(ctx context.Context) (answer.Reply, error) {
 	switch d.request.Kind {
 	case api.RequestPermission:
 		return d.permission(ctx)
@@ -84,56 +87,56 @@ func (d *dialogue) choose(ctx context.Context, question string, choices ...choic
 	}
 }
 
-func (d *dialogue) gate(ctx context.Context) (r reply, err error) {
-	r.word, err = d.choose(ctx, "Approve, reject, or leave it waiting?", choice{"a", wordApprove}, choice{"r", wordReject})
+func (d *dialogue) gate(ctx context.Context) (r answer.Reply, err error) {
+	r.Word, err = d.choose(ctx, "Approve, reject, or leave it waiting?", choice{"a", answer.Approve}, choice{"r", answer.Reject})
 	if err == nil {
-		r.message, err = d.person.ask(ctx, map[string]string{wordApprove: "Note", wordReject: "Reason"}[r.word], "(optional):")
+		r.Message, err = d.person.ask(ctx, map[string]string{answer.Approve: "Note", answer.Reject: "Reason"}[r.Word], "(optional):")
 	}
 	return r, err
 }
 
-func (d *dialogue) permission(ctx context.Context) (r reply, err error) {
+func (d *dialogue) permission(ctx context.Context) (r answer.Reply, err error) {
 	yes, always, no := choice{"y", "yes"}, choice{"a", api.ReplyAlways}, choice{"n", "no"}
 	if slices.Contains(view.Replies(d.request), api.ReplyAlways) {
-		r.word, err = d.choose(ctx, "Allow it? Yes, always, no, or leave it waiting", yes, always, no)
+		r.Word, err = d.choose(ctx, "Allow it? Yes, always, no, or leave it waiting", yes, always, no)
 	} else {
-		r.word, err = d.choose(ctx, "Allow it? Yes, no, or leave it waiting", yes, no)
+		r.Word, err = d.choose(ctx, "Allow it? Yes, no, or leave it waiting", yes, no)
 	}
-	switch r.word {
+	switch r.Word {
 	case yes.word:
-		r.word = api.ReplyOnce
+		r.Word = api.ReplyOnce
 	case no.word:
-		r.word = api.ReplyReject
-		r.message, err = d.person.ask(ctx, "What should it do instead?", "(optional):")
+		r.Word = api.ReplyReject
+		r.Message, err = d.person.ask(ctx, "What should it do instead?", "(optional):")
 	}
 	return r, err
 }
 
 // questions dismisses a request none of whose questions the person answers.
-func (d *dialogue) questions(ctx context.Context) (reply, error) {
-	r := reply{word: wordReject}
+func (d *dialogue) questions(ctx context.Context) (answer.Reply, error) {
+	r := answer.Reply{Word: answer.Reject}
 	for i, question := range d.request.Questions {
 		view.AgentQuestion(d.log, d.request.Questions, i)
 		d.log.Line()
-		for len(r.answers) == i {
+		for len(r.Answers) == i {
 			typed, err := d.person.ask(ctx, view.HowToPick(question), "(Enter skips):")
 			if err != nil {
 				return r, err
 			}
 			if picked, err := pick(question, typed); err != nil {
 				d.note(err.Error())
-			} else if r.answers = append(r.answers, picked); len(picked) > 0 {
-				r.word = ""
+			} else if r.Answers = append(r.Answers, picked); len(picked) > 0 {
+				r.Word = ""
 			}
 		}
 	}
 	return r, nil
 }
 
-func (d *dialogue) review(ctx context.Context) (r reply, err error) {
+func (d *dialogue) review(ctx context.Context) (r answer.Reply, err error) {
 	const openEditor, sendBack = "edit", "comment"
 	review := d.request.Review
-	for r.word == "" || r.word == openEditor {
+	for r.Word == "" || r.Word == openEditor {
 		var choices []choice
 		var menu [][]term.Span
 		offer := func(key, word, effect string) {
@@ -149,10 +152,10 @@ func (d *dialogue) review(ctx context.Context) (r reply, err error) {
 		offer("r", api.ActionReject, "turn it down")
 		d.log.Line()
 		d.log.Table(2, menu)
-		if r.word, err = d.choose(ctx, "Decide, or leave it waiting?", choices...); err != nil {
+		if r.Word, err = d.choose(ctx, "Decide, or leave it waiting?", choices...); err != nil {
 			return r, err
 		}
-		if r.word == openEditor {
+		if r.Word == openEditor {
 			if err := d.editPlan(); err != nil {
 				d.note(err.Error())
 			}
@@ -161,54 +164,30 @@ func (d *dialogue) review(ctx context.Context) (r reply, err error) {
 			}
 		}
 	}
-	if r.word == api.ActionApply && len(review.Destinations) > 1 {
-		if r.destination, err = d.person.ask(ctx, "Which agent, of "+strings.Join(review.Destinations, ", ")+"?", "["+review.Destination+"]"); err != nil {
+	if r.Word == api.ActionApply && len(review.Destinations) > 1 {
+		if r.Destination, err = d.person.ask(ctx, "Which agent, of "+strings.Join(review.Destinations, ", ")+"?", "["+review.Destination+"]"); err != nil {
 			return r, err
 		}
 	}
 	hint := "(optional):"
-	if r.markdown = d.markdown; r.word == sendBack {
-		if r.word = api.ActionEdit; r.markdown == "" {
+	if r.Markdown = d.draft.Markdown; r.Word == sendBack {
+		if r.Word = api.ActionEdit; r.Markdown == "" {
 			hint = "(what to change):"
 		}
 	}
-	r.message, err = d.person.ask(ctx, "Comments", hint)
+	r.Message, err = d.person.ask(ctx, "Comments", hint)
 	return r, err
 }
 
 // editPlan lets the person change the plan, and shows how it then differs from the agent's.
 func (d *dialogue) editPlan() error {
-	original := strings.TrimRight(d.request.Review.Markdown, "\n") + "\n"
-	if d.draft == "" {
-		file, err := os.CreateTemp("", "reeve-plan-*.md")
-		if err == nil {
-			d.draft = file.Name()
-			_, err = file.WriteString(original)
-			err = errors.Join(err, file.Close())
-		}
-		if err != nil {
-			return fmt.Errorf("write the plan for the editor: %w", err)
-		}
-	}
-	edited, err := d.person.edit(d.draft)
+	editor, err := d.draft.Editor(d.request.Review.Markdown)
 	if err != nil {
 		return err
 	}
-	if strings.TrimSpace(edited) == "" {
-		return errors.New("an empty plan is not taken")
+	if err := d.draft.Edited(d.person.edit(editor)); err != nil {
+		return err
 	}
-	if d.markdown = edited; edited == original {
-		d.markdown = ""
-	}
-	view.Edits(d.log, original, edited)
+	view.Edits(d.log, d.draft.Original, cmp.Or(d.draft.Markdown, d.draft.Original))
 	return nil
-}
-
-// closeDraft removes the edited plan, unless it is the only copy of the person's work.
-func (d *dialogue) closeDraft(sent bool) {
-	if d.markdown != "" && !sent {
-		d.note("your edit of the plan is kept in " + d.draft)
-	} else if d.draft != "" {
-		_ = os.Remove(d.draft) // at worst a temporary file stays
-	}
 }

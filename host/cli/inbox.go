@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reeve/host/cli/answer"
 	"reeve/host/cli/term"
 	"reeve/host/cli/view"
 	"reeve/schema/api"
@@ -22,7 +23,7 @@ const nothingWaits = "Nothing waits for you."
 // stands for: an id, a short id, or a start of either that fits no other.
 func (h here) requests(ctx context.Context, name string) (open []api.Request, err error) {
 	if h.registered {
-		open, err = openRequests(ctx, h.Client)
+		open, err = answer.Open(ctx, h.Client)
 	}
 	if err != nil || name == "" {
 		return open, err
@@ -124,7 +125,7 @@ ask at the terminal; with no REQUEST either, go through all that waits.
 			if err != nil {
 				return usageError(err)
 			}
-			if err := r.send(ctx, here.Client, open[0]); err != nil {
+			if err := r.Send(ctx, here.Client, open[0]); err != nil {
 				return err
 			}
 			a.log.Clip(term.Green.Of("Answered  "), term.Plain.Of(open[0].Title))
@@ -139,42 +140,42 @@ ask at the terminal; with no REQUEST either, go through all that waits.
 }
 
 // reply reads the arguments as an answer to request. It refuses a flag that would be ignored.
-func (f answerFlags) reply(request api.Request, args []string) (r reply, err error) {
-	r = reply{word: optional(args, 0), message: f.message, destination: f.agent}
+func (f answerFlags) reply(request api.Request, args []string) (r answer.Reply, err error) {
+	r = answer.Reply{Word: optional(args, 0), Message: f.message, Destination: f.agent}
 	isQuestion, words := request.Kind == api.RequestQuestion, view.Replies(request)
 	switch {
 	case f.dismiss && (!isQuestion || len(args) > 0):
 		return r, errors.New("--dismiss goes with a question, in place of its answers")
 	case f.file != "" && request.Kind != api.RequestPlanReview:
 		return r, errors.New("--file goes with a plan")
-	case f.agent != "" && (request.Kind != api.RequestPlanReview || r.word != api.ActionApply):
+	case f.agent != "" && (request.Kind != api.RequestPlanReview || r.Word != api.ActionApply):
 		return r, errors.New("--agent goes with applying a plan")
-	case f.message != "" && (isQuestion || request.Kind == api.RequestPermission && r.word != api.ReplyReject):
+	case f.message != "" && (isQuestion || request.Kind == api.RequestPermission && r.Word != api.ReplyReject):
 		return r, errors.New("the agent would not get --message with this reply")
 	case f.dismiss:
-		return reply{word: wordReject}, nil
+		return answer.Reply{Word: answer.Reject}, nil
 	case isQuestion:
 		return answersTo(request.Questions, args)
-	case len(args) != 1 || !slices.Contains(words, r.word):
+	case len(args) != 1 || !slices.Contains(words, r.Word):
 		return r, fmt.Errorf("the reply to this request is one of: %s", strings.Join(words, ", "))
 	case f.file != "":
-		if r.markdown, err = readText(f.file); err == nil && strings.TrimSpace(r.markdown) == "" {
+		if r.Markdown, err = readText(f.file); err == nil && strings.TrimSpace(r.Markdown) == "" {
 			err = errors.New("the edited plan is empty")
 		}
 	}
 	return r, err
 }
 
-func answersTo(questions []api.QuestionItem, args []string) (r reply, err error) {
+func answersTo(questions []api.QuestionItem, args []string) (r answer.Reply, err error) {
 	if len(args) != len(questions) {
 		return r, fmt.Errorf("give one argument for each question: %d, not %d", len(questions), len(args))
 	}
-	r.answers = make([][]string, len(args))
+	r.Answers = make([][]string, len(args))
 	for i, text := range args {
 		if text == "-" {
 			continue
 		}
-		if r.answers[i], err = pick(questions[i], text); err != nil {
+		if r.Answers[i], err = pick(questions[i], text); err != nil {
 			return r, fmt.Errorf("question %d: %w", i+1, err)
 		}
 	}

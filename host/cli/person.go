@@ -73,17 +73,10 @@ func (p *person) confirm(ctx context.Context, question string) bool {
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }
 
-// edit opens a file in the person's editor and returns what it then holds.
-// Nothing cancels it, since that would lose their work.
-func (p *person) edit(path string) (string, error) {
-	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	// As for git, the variable is a shell command, so it may have arguments.
-	cmd := exec.CommandContext(context.Background(), "sh", "-c", editor+` "$@"`, editor, path)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.input, os.Stderr, os.Stderr
+// edit gives the terminal to the person's editor until it ends.
+func (p *person) edit(editor *exec.Cmd) error {
+	editor.Stdin, editor.Stdout, editor.Stderr = p.input, os.Stderr, os.Stderr
 	p.editing.Store(true)
 	defer p.editing.Store(false)
-	if err := cmd.Run(); err != nil {
-		return "", fmt.Errorf("the editor (%s) failed: %w", editor, err)
-	}
-	return readText(path)
+	return editor.Run()
 }

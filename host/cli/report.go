@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"reeve/host/cli/answer"
 	"reeve/host/cli/view"
 	"reeve/schema/api"
 	"reeve/schema/plan"
@@ -109,7 +110,7 @@ func agentRequests(ctx context.Context, c *client.Client, run api.Run) (own []ap
 	if run.State.Ended() {
 		return nil, nil
 	}
-	open, err := openRequests(ctx, c)
+	open, err := answer.Open(ctx, c)
 	for _, request := range open {
 		if request.RunID == run.ID && request.Kind != api.RequestGate {
 			own = append(own, request)

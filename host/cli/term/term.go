@@ -55,6 +55,9 @@ func New(out io.Writer) *Printer {
 	return p
 }
 
+// Canvas returns a printer that writes in colour for a part of a screen, so many columns wide.
+func Canvas(out io.Writer, width int) *Printer { return &Printer{out: out, color: true, width: width} }
+
 // Unwrapped returns a printer that never breaks a line, for text that is to be copied.
 func (p *Printer) Unwrapped() *Printer { return &Printer{out: p.out, color: p.color} }
 

@@ -26,8 +26,8 @@ var (
 	markIdle    = term.Dim.Of("–")
 )
 
-// stateLook returns the mark and the colour of a run, a phase or a task.
-func stateLook(state api.State) term.Span {
+// StateLook returns the mark and the colour of a run, a phase or a task.
+func StateLook(state api.State) term.Span {
 	switch state {
 	case api.Completed:
 		return markGood
@@ -44,15 +44,16 @@ func stateLook(state api.State) term.Span {
 	}
 }
 
-func stateName(state api.State) term.Span { return stateLook(state).Style.Of(words(state)) }
+// StateName returns a state in words and in its colour.
+func StateName(state api.State) term.Span { return StateLook(state).Style.Of(Words(state)) }
 
 // bullet is the lead of an indented line with a mark.
 func bullet(indent int, mark term.Span) []term.Span {
 	return []term.Span{term.Plain.Of(strings.Repeat(" ", indent)), mark, term.Plain.Of(" ")}
 }
 
-// age shows how long before now a time was, in one unit: 5m ago.
-func age(ms int64, now time.Time) string {
+// Age shows how long before now a time was, in one unit: 5m ago.
+func Age(ms int64, now time.Time) string {
 	const day = 24 * time.Hour
 	switch d := now.Sub(time.UnixMilli(ms)); {
 	case d < time.Minute:
@@ -66,8 +67,8 @@ func age(ms int64, now time.Time) string {
 	}
 }
 
-// excerpt returns the start of text's first line, for a row of a table.
-func excerpt(text string, runes int) string {
+// Excerpt returns the start of text's first line, for a row of a table.
+func Excerpt(text string, runes int) string {
 	first, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	if short := strict.Prefix(first, runes); short != first || rest != "" {
 		return short + "…"
@@ -75,8 +76,8 @@ func excerpt(text string, runes int) string {
 	return first
 }
 
-// duration shows milliseconds as precisely as a reader cares: 12ms, 3.4s, 2m5s.
-func duration(ms int64) string {
+// Duration shows milliseconds as precisely as a reader cares: 12ms, 3.4s, 2m5s.
+func Duration(ms int64) string {
 	d := time.Duration(max(ms, 0)) * time.Millisecond
 	switch {
 	case d >= time.Minute:
@@ -89,8 +90,8 @@ func duration(ms int64) string {
 	return d.String()
 }
 
-// clock shows milliseconds as a stopwatch does.
-func clock(ms int64) string {
+// Clock shows milliseconds as a stopwatch does.
+func Clock(ms int64) string {
 	seconds := max(ms, 0) / 1000
 	if seconds < 3600 {
 		return fmt.Sprintf("%d:%02d", seconds/60, seconds%60)
@@ -98,7 +99,8 @@ func clock(ms int64) string {
 	return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 }
 
-func dollars(usd float64) string {
+// Dollars shows a cost, a small one more exactly.
+func Dollars(usd float64) string {
 	if usd > 0 && usd < 0.1 {
 		return fmt.Sprintf("$%.4f", usd)
 	}
@@ -108,15 +110,16 @@ func dollars(usd float64) string {
 func usage(u api.Usage) string {
 	tokens := fmt.Sprintf("%s tokens in, %s out", humanize.Comma(u.InputTokens), humanize.Comma(u.OutputTokens))
 	if u.Cost == nil {
-		return details(tokens, "cost unknown")
+		return Details(tokens, "cost unknown")
 	}
-	return details(tokens, dollars(*u.Cost))
+	return Details(tokens, Dollars(*u.Cost))
 }
 
-func count(n int, noun string) string { return english.Plural(n, noun, "") }
+// Count shows a number of things: 1 task, 2 tasks.
+func Count(n int, noun string) string { return english.Plural(n, noun, "") }
 
-// details joins the parts that are not empty.
-func details(parts ...string) string {
+// Details joins the parts that are not empty.
+func Details(parts ...string) string {
 	var said []string
 	for _, part := range parts {
 		if part != "" {
@@ -126,5 +129,5 @@ func details(parts ...string) string {
 	return strings.Join(said, " · ")
 }
 
-// words shows an identifier such as needs_input as prose.
-func words[S ~string](identifier S) string { return strings.ReplaceAll(string(identifier), "_", " ") }
+// Words shows an identifier such as needs_input as prose.
+func Words[S ~string](identifier S) string { return strings.ReplaceAll(string(identifier), "_", " ") }

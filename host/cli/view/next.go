@@ -60,7 +60,7 @@ func Next(p *term.Printer, run api.Run) {
 			section(title, commands...)
 		}
 		if more := len(tasks) - maxHinted; more > 0 {
-			p.Line(term.Dim.Of("  and likewise for " + count(more, "more task")))
+			p.Line(term.Dim.Of("  and likewise for " + Count(more, "more task")))
 		}
 	}
 	forEach(OpenGates(run), "To answer", "approve", "reject")

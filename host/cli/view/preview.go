@@ -78,13 +78,13 @@ func taskDetails(task plan.Task, labels map[string]string) string {
 	case task.Kind == plan.KindHuman:
 		kind = "asks a person"
 	case task.Kind == plan.KindMap:
-		kind = "up to " + count(task.Map.MaxItems, "item")
+		kind = "up to " + Count(task.Map.MaxItems, "item")
 	case task.Mode == plan.AccessRead:
 		kind = "read-only"
 	}
 	switch n := len(task.Needs); {
 	case n > 3:
-		after = "after " + count(n, "task")
+		after = "after " + Count(n, "task")
 	case n > 0:
 		needs := make([]string, n)
 		for i, id := range task.Needs {
@@ -92,7 +92,7 @@ func taskDetails(task plan.Task, labels map[string]string) string {
 		}
 		after = "after " + strings.Join(needs, ", ")
 	}
-	return details(kind, after)
+	return Details(kind, after)
 }
 
 func budgetOf(preview api.Preview) string {
@@ -101,7 +101,7 @@ func budgetOf(preview api.Preview) string {
 		tokens = humanize.Comma(*limit) + " tokens"
 	}
 	if limit := preview.EstimatedCostLimit; limit != nil {
-		cost = dollars(*limit)
+		cost = Dollars(*limit)
 	}
-	return details(tokens, cost)
+	return Details(tokens, cost)
 }

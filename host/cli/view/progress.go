@@ -66,31 +66,31 @@ func (v *Progress) Show(event api.Event) {
 		delete(v.started, data.TaskID)
 		text := predicate(event)
 		if wait := data.RetryAt - event.CreatedAt; wait > 0 {
-			text = details(text, "next attempt in "+duration(wait))
+			text = Details(text, "next attempt in "+Duration(wait))
 		}
 		v.line(event, markAgain, data.TaskID, text)
 	case api.EventTaskRecovered:
 		v.line(event, markAgain, data.TaskID, "continues after an interruption")
 	case api.EventMapExpanded:
 		if data.Count != nil {
-			v.line(event, markBegun, data.TaskID, "fans out to "+count(*data.Count, "task"))
+			v.line(event, markBegun, data.TaskID, "fans out to "+Count(*data.Count, "task"))
 		}
 	case api.EventPhaseUpdated:
 		if title, shown := v.phases[data.PhaseID]; shown && (data.State == api.Completed || data.State == api.Failed) {
-			v.line(event, stateLook(data.State), "(phase)", details(title, string(data.State)))
+			v.line(event, StateLook(data.State), "(phase)", Details(title, string(data.State)))
 		}
 	case api.EventVerificationStarted:
 		v.line(event, markBegun, roundLabel, fmt.Sprintf("verifying, round %d", data.Round))
 	case api.EventVerificationFinished:
-		mark, _ := outcomeLook(data.Outcome)
+		mark, _ := OutcomeLook(data.Outcome)
 		v.line(event, mark, roundLabel, cmp.Or(string(data.Outcome), "cancelled"))
 	case api.EventRunUpdated:
 		paused := data.State == api.Paused
 		if paused {
-			v.line(event, markIdle, "(run)", details("paused", data.Actor, data.Reason))
+			v.line(event, markIdle, "(run)", Details("paused", data.Actor, data.Reason))
 			v.p.Line(strings.Repeat(" ", clockWidth+2+2), term.Cyan.Of("reeve resume "+v.runID))
 		} else if v.paused {
-			v.line(event, markBegun, "(run)", details("resumed", data.Actor, data.Reason))
+			v.line(event, markBegun, "(run)", Details("resumed", data.Actor, data.Reason))
 		}
 		v.paused = paused
 	}
@@ -98,7 +98,7 @@ func (v *Progress) Show(event api.Event) {
 
 // Tool takes each change to a tool call of the run, and the session that made it.
 func (v *Progress) Tool(caller api.Session, part api.Part) {
-	lead := fmt.Sprintf("%*s    %s  ", clockWidth, clock(part.State.Time.Start-v.began), term.Pad(cmp.Or(caller.TaskID, roundLabel), v.width))
+	lead := fmt.Sprintf("%*s    %s  ", clockWidth, Clock(part.State.Time.Start-v.began), term.Pad(cmp.Or(caller.TaskID, roundLabel), v.width))
 	v.tools.Show(v.p, lead, caller, part)
 }
 
@@ -120,7 +120,7 @@ func (v *Progress) task(event api.Event) {
 		v.line(event, markBegun, label, text)
 		return
 	case api.NeedsInput:
-		v.line(event, markWaiting, label, details("waits for a person", cmp.Or(data.Reason, v.titles[label])))
+		v.line(event, markWaiting, label, Details("waits for a person", cmp.Or(data.Reason, v.titles[label])))
 		return
 	case api.Queued:
 		if data.Reason != "" {
@@ -132,15 +132,15 @@ func (v *Progress) task(event api.Event) {
 		if data.Actor != "" {
 			text = "approved"
 		} else if running {
-			text += " in " + duration(event.CreatedAt-started)
+			text += " in " + Duration(event.CreatedAt-started)
 		}
-		v.line(event, markGood, label, details(text, data.Actor, data.Reason))
+		v.line(event, markGood, label, Details(text, data.Actor, data.Reason))
 	case api.Failed:
 		if data.Actor != "" {
-			v.line(event, markBad, label, details("rejected", data.Actor, data.Reason))
+			v.line(event, markBad, label, Details("rejected", data.Actor, data.Reason))
 			break
 		}
-		v.line(event, markBad, label, fmt.Sprintf("failed (%s): %s", words(data.FailureClass), data.Reason))
+		v.line(event, markBad, label, fmt.Sprintf("failed (%s): %s", Words(data.FailureClass), data.Reason))
 	case api.Skipped.Shown():
 		v.line(event, markIdle, label, cmp.Or(data.Reason, "skipped"))
 	case api.Stopped:
@@ -149,7 +149,7 @@ func (v *Progress) task(event api.Event) {
 		}
 	default:
 		if data.Actor != "" {
-			v.line(event, markAgain, label, details("reset", data.Actor, data.Reason))
+			v.line(event, markAgain, label, Details("reset", data.Actor, data.Reason))
 		}
 	}
 	delete(v.started, label)
@@ -161,7 +161,7 @@ func predicate(event api.Event) string {
 }
 
 func (v *Progress) line(event api.Event, mark term.Span, label, text string) {
-	lead := fmt.Sprintf("%*s  ", clockWidth, clock(event.CreatedAt-v.began))
+	lead := fmt.Sprintf("%*s  ", clockWidth, Clock(event.CreatedAt-v.began))
 	first, rest, _ := strings.Cut(text, "\n")
 	v.p.Hang([]term.Span{term.Dim.Of(lead), mark, term.Bold.Of(" " + term.Pad(label, v.width) + "  ")}, term.Plain.Of(first))
 	v.p.Block(len(lead)+2+v.width+2, term.Dim.Of(rest))

@@ -169,8 +169,8 @@ func standing(p *term.Printer, result Result) {
 		WholeRequest(p, request)
 	}
 	run := result.Run
-	style, text := term.Yellow, "Still "+words(run.State)
-	took := duration(run.UpdatedAt - run.CreatedAt)
+	style, text := term.Yellow, "Still "+Words(run.State)
+	took := Duration(run.UpdatedAt - run.CreatedAt)
 	switch run.State {
 	case api.Completed:
 		style, text = term.Green, "Completed in "+took
@@ -215,7 +215,7 @@ func verdict(p *term.Printer, receipt api.Receipt) {
 	if receipt.Scripted {
 		scripted = "the model was scripted"
 	}
-	_, style := outcomeLook(receipt.Outcome)
+	_, style := OutcomeLook(receipt.Outcome)
 	p.Heading("Receipt", "  ", style.Of(string(receipt.Outcome)), aside(round, scripted))
 	p.Block(2, term.Plain.Of(receipt.Summary))
 	if !strings.Contains(receipt.Summary, receipt.Reason) {
@@ -259,7 +259,7 @@ func Check(p *term.Printer, check api.CheckResult) {
 		exit = fmt.Sprintf("exit %d", *check.ExitCode)
 	}
 	p.Line()
-	p.Line("  ", mark, " ", term.Cyan.Of(check.Command), aside(check.ID, exit, duration(check.DurationMs)))
+	p.Line("  ", mark, " ", term.Cyan.Of(check.Command), aside(check.ID, exit, Duration(check.DurationMs)))
 	p.Block(4, term.Dim.Of(tail(check.Output, keep)))
 }
 
@@ -272,21 +272,21 @@ const (
 func tail(output string, keep int) string {
 	lines := strings.Split(strings.TrimRight(output, "\n"), "\n")
 	if cut := len(lines) - keep; cut > 1 {
-		lines = append([]string{"… " + count(cut, "earlier line")}, lines[cut:]...)
+		lines = append([]string{"… " + Count(cut, "earlier line")}, lines[cut:]...)
 	}
 	return strings.Join(lines, "\n")
 }
 
 // aside is details that follow the subject of a line.
 func aside(parts ...string) term.Span {
-	if text := details(parts...); text != "" {
+	if text := Details(parts...); text != "" {
 		return term.Dim.Of("  " + text)
 	}
 	return term.Span{}
 }
 
-// outcomeLook keeps green for what was verified.
-func outcomeLook(outcome api.Outcome) (mark term.Span, style term.Style) {
+// OutcomeLook keeps green for what was verified.
+func OutcomeLook(outcome api.Outcome) (mark term.Span, style term.Style) {
 	switch outcome {
 	case api.OutcomeVerified:
 		return markGood, term.Green

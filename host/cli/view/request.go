@@ -26,7 +26,7 @@ func ShortID(requestID string) string {
 
 // Asker says who asks, where that is not the agent that the person is talking to.
 func Asker(request api.Request, session api.Session) string {
-	return details(request.TaskID, when(session.ParentID != "", "sub-agent "+session.Agent))
+	return Details(request.TaskID, When(session.ParentID != "", "sub-agent "+session.Agent))
 }
 
 // Replies returns the words that answer a request. Questions take others besides.
@@ -54,16 +54,17 @@ func Replies(request api.Request) []string {
 func Inbox(p *term.Printer, requests []api.Request, now time.Time) {
 	width := 0
 	for _, request := range requests {
-		width = max(width, len(kindName(request.Kind)))
+		width = max(width, len(KindName(request.Kind)))
 	}
 	for _, request := range requests {
-		p.Clip(term.Cyan.Of(ShortID(request.ID)), term.Plain.Of("  "+term.Pad(kindName(request.Kind), width)),
-			term.Dim.Of("  "+term.Pad(age(request.CreatedAt, now), len("just now"))+"  "),
-			term.Bold.Of(when(request.TaskID != "", request.TaskID+"  ")), term.Plain.Of(excerpt(request.Title, maxToolChars)))
+		p.Clip(term.Cyan.Of(ShortID(request.ID)), term.Plain.Of("  "+term.Pad(KindName(request.Kind), width)),
+			term.Dim.Of("  "+term.Pad(Age(request.CreatedAt, now), len("just now"))+"  "),
+			term.Bold.Of(When(request.TaskID != "", request.TaskID+"  ")), term.Plain.Of(Excerpt(request.Title, maxToolChars)))
 	}
 }
 
-func kindName(kind api.RequestKind) string { return strings.TrimSuffix(string(kind), "_review") }
+// KindName is one word for a kind of request.
+func KindName(kind api.RequestKind) string { return strings.TrimSuffix(string(kind), "_review") }
 
 // Request shows all that a person needs to decide, but for an agent's questions,
 // which AgentQuestion shows one by one.
@@ -72,7 +73,7 @@ func Request(p *term.Printer, request api.Request, from string) {
 	case api.RequestPermission:
 		permission(p, request, from)
 	case api.RequestPlanReview:
-		p.Heading(request.Title, aside(from, when(request.Review.Phase != api.PhaseImplement, "planning only")))
+		p.Heading(request.Title, aside(from, When(request.Review.Phase != api.PhaseImplement, "planning only")))
 		p.Line()
 		p.Block(2, term.Plain.Of(request.Review.Markdown))
 	case api.RequestQuestion:
@@ -103,10 +104,10 @@ func permission(p *term.Printer, request api.Request, from string) {
 	if scope.Permission == "bash" {
 		title = "Run a command" // which is about to be shown whole
 	}
-	p.Heading(excerpt(title, maxToolChars), aside(from))
-	quote(p, request.Detail, scope.Permission != "bash" && strings.HasPrefix(request.Detail, "--- "))
+	p.Heading(Excerpt(title, maxToolChars), aside(from))
+	Quote(p, request.Detail, scope.Permission != "bash" && strings.HasPrefix(request.Detail, "--- "))
 	if lines := strings.Count(request.Detail, "\n") + 1; lines > screenful || len(request.Detail) > screenful*80 {
-		p.Line(term.Yellow.Of(fmt.Sprintf("  That is %s, %s in all.", count(lines, "line"), count(len(request.Detail), "byte"))))
+		p.Line(term.Yellow.Of(fmt.Sprintf("  That is %s, %s in all.", Count(lines, "line"), Count(len(request.Detail), "byte"))))
 	}
 	if _, why, ok := strings.Cut(request.Reason, ": "); ok { // without the name of the policy's step
 		p.Line()
@@ -115,16 +116,16 @@ func permission(p *term.Printer, request api.Request, from string) {
 	const always = "  For the rest of this session, always would allow "
 	if slices.Equal(scope.Always, []string{"*"}) {
 		p.Line()
-		p.Line(term.Dim.Of(always + "any such " + words(scope.Permission) + "."))
+		p.Line(term.Dim.Of(always + "any such " + Words(scope.Permission) + "."))
 	} else if len(scope.Always) > 0 {
 		p.Line()
-		p.Line(term.Dim.Of(always + "(" + words(scope.Permission) + "):"))
-		quote(p, strings.Join(scope.Always, "\n"), false)
+		p.Line(term.Dim.Of(always + "(" + Words(scope.Permission) + "):"))
+		Quote(p, strings.Join(scope.Always, "\n"), false)
 	}
 }
 
-// quote shows text exactly, in the colours of a diff if it is one.
-func quote(p *term.Printer, text string, isDiff bool) {
+// Quote shows text exactly, in the colours of a diff if it is one.
+func Quote(p *term.Printer, text string, isDiff bool) {
 	inHunk := false
 	for line := range strings.Lines(text) {
 		style := term.Plain
@@ -148,7 +149,7 @@ func Edits(p *term.Printer, before, after string) {
 		return
 	}
 	p.Heading("Your edits")
-	quote(p, udiff.Unified("proposed", "yours", before, after), true)
+	Quote(p, udiff.Unified("proposed", "yours", before, after), true)
 }
 
 // Numbered reports whether a question's options may be picked by their places.
@@ -165,7 +166,7 @@ func AgentQuestion(p *term.Printer, questions []api.QuestionItem, i int) {
 	question := questions[i]
 	if len(questions) > 1 {
 		p.Line()
-		p.Line("  ", term.Dim.Of(details(fmt.Sprintf("%d of %d", i+1, len(questions)), question.Header)))
+		p.Line("  ", term.Dim.Of(Details(fmt.Sprintf("%d of %d", i+1, len(questions)), question.Header)))
 	}
 	p.Block(2, term.Plain.Of(question.Question))
 	rows := make([][]term.Span, len(question.Options))
@@ -192,7 +193,7 @@ func HowToPick(question api.QuestionItem) string {
 	case Numbered(question):
 		how = "A number"
 	}
-	return how + when(question.Custom, ", or your own words")
+	return how + When(question.Custom, ", or your own words")
 }
 
 // ToAnswer shows the commands that answer requests.
@@ -214,6 +215,6 @@ func ToAnswer(p *term.Printer, requests []api.Request) {
 		}
 	}
 	if more := len(requests) - maxHinted; more > 0 {
-		p.Line(term.Dim.Of("  and " + count(more, "more request") + " in `reeve inbox`"))
+		p.Line(term.Dim.Of("  and " + Count(more, "more request") + " in `reeve inbox`"))
 	}
 }

@@ -20,8 +20,8 @@ const maxChildRows = 10
 func Run(p *term.Printer, result Result, now time.Time) {
 	run := result.Run
 	p.Hang(nil, term.Bold.Of(run.Name), aside(run.ID))
-	p.Block(0, term.Dim.Of(details("started "+age(run.CreatedAt, now), "permission "+string(run.Permission),
-		when(run.Revision > 1, fmt.Sprintf("revision %d", run.Revision)), when(run.Imported, "imported"), when(run.Scripted, "the model was scripted"))))
+	p.Block(0, term.Dim.Of(Details("started "+Age(run.CreatedAt, now), "permission "+string(run.Permission),
+		When(run.Revision > 1, fmt.Sprintf("revision %d", run.Revision)), When(run.Imported, "imported"), When(run.Scripted, "the model was scripted"))))
 	if lease := run.WorkspaceLease; lease != nil {
 		p.Line(term.Dim.Of("worktree " + lease.Path))
 	}
@@ -39,7 +39,7 @@ func Run(p *term.Printer, result Result, now time.Time) {
 	}
 	for _, phase := range run.Phases {
 		if len(run.Phases) > 1 {
-			p.Heading(phase.Title, term.Dim.Of("  "+when(phase.ID != v1.GatePhase, phase.Label+" · ")), stateName(phase.State))
+			p.Heading(phase.Title, term.Dim.Of("  "+When(phase.ID != v1.GatePhase, phase.Label+" · ")), StateName(phase.State))
 		} else {
 			p.Line()
 		}
@@ -57,7 +57,8 @@ func Run(p *term.Printer, result Result, now time.Time) {
 	standing(p, result)
 }
 
-func when(holds bool, text string) string {
+// When returns text if holds, and else nothing.
+func When(holds bool, text string) string {
 	if holds {
 		return text
 	}
@@ -83,25 +84,25 @@ func (t taskTree) show(task api.RunTask) {
 		}
 	}
 	if folded > 0 {
-		t.p.Line(term.Dim.Of("    … " + count(folded, "task") + " not shown"))
+		t.p.Line(term.Dim.Of("    … " + Count(folded, "task") + " not shown"))
 	}
 }
 
 func (t taskTree) row(task api.RunTask, depth int) {
-	mark, status := stateLook(task.State), words(task.State)
+	mark, status := StateLook(task.State), Words(task.State)
 	switch {
 	case task.Actor != "" && task.State == api.Completed:
 		status = "approved by " + task.Actor
 	case task.Actor != "" && task.State == api.Failed:
 		status = "rejected by " + task.Actor
 	case task.RetryAt > t.now.UnixMilli() && !task.State.Ended():
-		mark, status = markAgain, "next attempt in "+duration(task.RetryAt-t.now.UnixMilli())
+		mark, status = markAgain, "next attempt in "+Duration(task.RetryAt-t.now.UnixMilli())
 	case task.State == api.Completed:
-		status = duration(task.CompletedAt - task.StartedAt)
+		status = Duration(task.CompletedAt - task.StartedAt)
 	case task.State == api.Working:
-		status = "working for " + duration(t.now.UnixMilli()-task.StartedAt)
+		status = "working for " + Duration(t.now.UnixMilli()-task.StartedAt)
 	case task.State == api.Failed:
-		task.Reason = details(task.Reason, words(task.FailureClass))
+		task.Reason = Details(task.Reason, Words(task.FailureClass))
 	case task.State == api.Skipped && strings.HasPrefix(task.Reason, status):
 		status = ""
 	}
@@ -116,7 +117,7 @@ func (t taskTree) row(task api.RunTask, depth int) {
 		progress = fmt.Sprintf("%d of %d done", done, len(children))
 	}
 	lead := append(bullet(2+depth, mark), term.Bold.Of(term.Pad(task.Label, t.width-depth)+"  "))
-	t.p.Hang(lead, term.Plain.Of(task.Title), aside(progress, status, when(task.Attempt > 1, fmt.Sprintf("attempt %d", task.Attempt))))
+	t.p.Hang(lead, term.Plain.Of(task.Title), aside(progress, status, When(task.Attempt > 1, fmt.Sprintf("attempt %d", task.Attempt))))
 	if task.State != api.NeedsInput && task.State != api.Stopped {
 		t.p.Block(4+t.width+2, term.Dim.Of(task.Reason))
 	}
@@ -128,32 +129,36 @@ func Runs(p *term.Printer, runs []api.Run, short map[string]string, now time.Tim
 	for _, run := range runs {
 		var took, cost string
 		if run.State.Ended() {
-			took = duration(run.UpdatedAt - run.CreatedAt)
+			took = Duration(run.UpdatedAt - run.CreatedAt)
 		}
 		if run.Usage.Cost != nil {
-			cost = dollars(*run.Usage.Cost)
-		}
-		state := stateName(run.State)
-		if run.State == api.Completed && run.Receipt != nil {
-			_, style := outcomeLook(run.Receipt.Outcome)
-			state = style.Of(string(run.Receipt.Outcome))
-			if run.Receipt.Outcome == api.OutcomeUnverified {
-				state = term.Plain.Of(string(api.Completed))
-			}
+			cost = Dollars(*run.Usage.Cost)
 		}
 		rows = append(rows, []term.Span{
-			term.Bold.Of(short[run.ID]), state, term.Plain.Of(age(run.CreatedAt, now)),
-			term.Plain.Of(cmp.Or(took, "–")), term.Plain.Of(cmp.Or(cost, "–")), term.Plain.Of(run.Name + when(run.Imported, " (imported)")),
+			term.Bold.Of(short[run.ID]), RunState(run), term.Plain.Of(Age(run.CreatedAt, now)),
+			term.Plain.Of(cmp.Or(took, "–")), term.Plain.Of(cmp.Or(cost, "–")), term.Plain.Of(run.Name + When(run.Imported, " (imported)")),
 		})
 	}
 	p.Table(0, rows)
+}
+
+// RunState returns a run's state or, once it has completed, what its receipt attests.
+func RunState(run api.Run) term.Span {
+	switch {
+	case run.State != api.Completed || run.Receipt == nil:
+		return StateName(run.State)
+	case run.Receipt.Outcome == api.OutcomeUnverified:
+		return term.Plain.Of(string(api.Completed))
+	}
+	_, style := OutcomeLook(run.Receipt.Outcome)
+	return style.Of(string(run.Receipt.Outcome))
 }
 
 // Definitions shows a row for each saved plan.
 func Definitions(p *term.Printer, definitions []api.Definition, now time.Time) {
 	rows := [][]term.Span{header("ID", "REVISION", "SAVED", "NAME")}
 	for _, d := range definitions {
-		rows = append(rows, []term.Span{term.Dim.Of(d.ID), term.Plain.Of(fmt.Sprint(d.CurrentRevision)), term.Plain.Of(age(d.UpdatedAt, now)), term.Bold.Of(d.Name)})
+		rows = append(rows, []term.Span{term.Dim.Of(d.ID), term.Plain.Of(fmt.Sprint(d.CurrentRevision)), term.Plain.Of(Age(d.UpdatedAt, now)), term.Bold.Of(d.Name)})
 	}
 	p.Table(0, rows)
 }
@@ -168,8 +173,8 @@ func Artifacts(p *term.Printer, artifacts []api.Artifact) {
 			status.Style = term.Red
 		}
 		rows = append(rows, []term.Span{
-			term.Bold.Of(cmp.Or(artifact.TaskID, roundLabel)), term.Plain.Of(when(artifact.Attempt > 0, fmt.Sprint(artifact.Attempt))), status,
-			term.Dim.Of(strings.TrimPrefix(artifact.Kind, "workflow-")), term.Plain.Of(excerpt(artifact.Summary, summaryRunes)),
+			term.Bold.Of(cmp.Or(artifact.TaskID, roundLabel)), term.Plain.Of(When(artifact.Attempt > 0, fmt.Sprint(artifact.Attempt))), status,
+			term.Dim.Of(strings.TrimPrefix(artifact.Kind, "workflow-")), term.Plain.Of(Excerpt(artifact.Summary, summaryRunes)),
 		})
 	}
 	p.Table(0, rows)
@@ -180,12 +185,17 @@ var levelStyles = map[string]term.Style{"error": term.Red, "warning": term.Yello
 // Event shows one entry of a run's history, at its local time.
 func Event(p *term.Printer, event api.Event) {
 	lead := fmt.Sprintf("%4d  %s  ", event.Sequence, time.UnixMilli(event.CreatedAt).Format("Jan _2 15:04:05"))
+	EventAfter(p, lead, event)
+}
+
+// EventAfter is Event with a lead of the caller's.
+func EventAfter(p *term.Printer, lead string, event api.Event) {
 	p.Hang([]term.Span{term.Dim.Of(lead)}, levelStyles[event.Level].Of(event.Summary), aside(event.Data.Actor))
 }
 
 // Changed says in a line what was done to a run, and how it stands now.
 func Changed(p *term.Printer, done string, run api.Run) {
-	p.Hang(nil, term.Plain.Of(done+": "), term.Bold.Of(run.Name), term.Dim.Of(" · "), stateName(run.State))
+	p.Hang(nil, term.Plain.Of(done+": "), term.Bold.Of(run.Name), term.Dim.Of(" · "), StateName(run.State))
 }
 
 func header(names ...string) []term.Span {

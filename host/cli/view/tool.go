@@ -31,15 +31,15 @@ func (t Tools) Show(p *term.Printer, lead string, caller api.Session, part api.P
 		lead += caller.Agent + " › "
 	}
 	if t[part.ID] == "" {
-		p.Clip(term.Dim.Of(lead + strings.TrimSpace(part.Tool+" "+excerpt(toolSubject(part, caller.Directory), maxToolChars))))
+		p.Clip(term.Dim.Of(lead + strings.TrimSpace(part.Tool+" "+Excerpt(ToolSubject(part, caller.Directory), maxToolChars))))
 	}
 	if t[part.ID] = part.State.Status; part.State.Status == "error" {
-		p.Clip(term.Dim.Of(lead), markBad, term.Dim.Of(" "+part.Tool+": "+excerpt(part.State.Error, maxToolChars)))
+		p.Clip(term.Dim.Of(lead), markBad, term.Dim.Of(" "+part.Tool+": "+Excerpt(part.State.Error, maxToolChars)))
 	}
 }
 
-// toolSubject returns the argument that says most about a call.
-func toolSubject(part api.Part, directory string) string {
+// ToolSubject returns the argument that says most about a call.
+func ToolSubject(part api.Part, directory string) string {
 	var input map[string]any
 	_ = json.Unmarshal(part.State.Input, &input) // a call with no arguments is shown by its name
 	text := func(name string) string {
