@@ -76,6 +76,7 @@ func (topic stream) send(c *call) error {
 			frames, open = reader.Take(), false
 		case <-heartbeat.C:
 			frames = []feed.Text{feed.Notice(api.FrameHeartbeat)}
+			_, _, open = c.server.Tokens.Authenticate(tokenOf(c.r)) // nothing announces that a token has expired
 		}
 		open = writeFrames(c.w, frames) == nil && connection.Flush() == nil && open
 	}

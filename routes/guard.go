@@ -11,6 +11,7 @@ import (
 
 	"reeve/host/auth"
 	"reeve/host/daemon"
+	"reeve/routes/console"
 	"reeve/schema/api"
 )
 
@@ -37,10 +38,15 @@ func (s *server) guard(next http.Handler) http.Handler {
 			sendPreflight(w)
 			return
 		}
+		if console.Owns(r.URL.Path) && r.URL.Path != signInPath {
+			if err := console.Serve(w, r); err != nil {
+				s.sendError(w, r, err)
+			}
+			return
+		}
 		if !s.openPaths[r.URL.Path] {
 			who, err := s.authenticate(r)
 			if err != nil {
-				w.Header().Set("WWW-Authenticate", "Bearer")
 				s.sendError(w, r, err)
 				return
 			}
@@ -110,7 +116,7 @@ func (s *server) authenticate(r *http.Request) (credentials, error) {
 	if token == "" {
 		return credentials{}, api.Errorf(api.Unauthorized, "the Authorization header holds no token; `reeve token create NAME` makes one")
 	}
-	return credentials{}, api.Errorf(api.Unauthorized, "the token is unknown or was revoked")
+	return credentials{}, api.Errorf(api.Unauthorized, "the token is unknown, has expired or was revoked")
 }
 
 func tokenOf(r *http.Request) string {

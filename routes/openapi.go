@@ -110,7 +110,8 @@ func (r route) parameters(types *schemas) []*huma.Param {
 // failures describes each error status that the route can answer with.
 func (r route) failures(types *schemas) map[string]*huma.Response {
 	statuses := []int{http.StatusBadRequest, http.StatusForbidden, http.StatusMethodNotAllowed, http.StatusInternalServerError}
-	if !r.access.open {
+	checksSecret := !r.access.open || r.path == signInPath
+	if checksSecret {
 		statuses = append(statuses, http.StatusUnauthorized, http.StatusNotFound, http.StatusNotImplemented, http.StatusServiceUnavailable)
 	}
 	if r.method == http.MethodPost {
@@ -129,7 +130,7 @@ func (r route) failures(types *schemas) map[string]*huma.Response {
 	}
 	text := &huma.Schema{Type: huma.TypeString}
 	responses["405"].Headers = map[string]*huma.Param{"Allow": {Description: "The methods that the path takes.", Required: true, Schema: text}}
-	if !r.access.open {
+	if checksSecret {
 		responses["401"].Headers = map[string]*huma.Param{"WWW-Authenticate": {Description: "Always `Bearer`.", Required: true, Schema: text}}
 	}
 	responses["431"] = &huma.Response{

@@ -63,6 +63,9 @@ func (s *server) sendError(w http.ResponseWriter, r *http.Request, cause error) 
 	b := newBuilder()
 	defer b.release()
 	b.value(&failure)
+	if failure.Name == api.Unauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
 	if failure.Name == api.PayloadTooLarge {
 		w.Header().Set("Connection", "close")
 		defer drain(w, r)

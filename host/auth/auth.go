@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -22,7 +23,7 @@ const (
 	tokenPrefix   = "reeve_"
 	maxNameLength = 64
 
-	upsertToken store.Statement = "INSERT OR REPLACE INTO tokens (name, hash, scope, created_at) VALUES (?, ?, ?, ?)"
+	upsertToken store.Statement = "INSERT OR REPLACE INTO tokens (name, hash, scope, created_at, expires_at) VALUES (?, ?, ?, ?, ?)"
 	deleteToken store.Statement = "DELETE FROM tokens WHERE name = ?"
 )
 
@@ -42,6 +43,7 @@ type Tokens struct {
 
 	mu     sync.RWMutex
 	byHash map[string]*token
+	codes  map[string]int64 // when each sign-in code expires, by its hash
 }
 
 type token struct {
@@ -50,19 +52,21 @@ type token struct {
 	revoked chan struct{}
 }
 
+func (t *token) expired() bool { return t.ExpiresAt != 0 && t.ExpiresAt <= time.Now().UnixMilli() }
+
 // Open loads the stored tokens.
 func Open(ctx context.Context, db *store.Store) (*Tokens, error) {
 	var rows []struct {
-		Name, Hash string
-		Scope      api.Scope
-		CreatedAt  int64
+		Name, Hash           string
+		Scope                api.Scope
+		CreatedAt, ExpiresAt int64
 	}
-	if err := db.DB.NewRaw("SELECT name, hash, scope, created_at FROM tokens").Scan(ctx, &rows); err != nil {
+	if err := db.DB.NewRaw("SELECT name, hash, scope, created_at, expires_at FROM tokens").Scan(ctx, &rows); err != nil {
 		return nil, fmt.Errorf("load the tokens: %w", err)
 	}
-	t := &Tokens{store: db, byHash: make(map[string]*token, len(rows))}
+	t := &Tokens{store: db, byHash: make(map[string]*token, len(rows)), codes: map[string]int64{}}
 	for _, row := range rows {
-		t.remember(api.Token{Name: row.Name, Scope: row.Scope, CreatedAt: row.CreatedAt}, row.Hash)
+		t.remember(api.Token{Name: row.Name, Scope: row.Scope, CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt}, row.Hash)
 	}
 	return t, nil
 }
@@ -73,7 +77,7 @@ func (t *Tokens) Authenticate(secret string) (caller Caller, revoked <-chan stru
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	found, ok := t.byHash[hash]
-	if !ok {
+	if !ok || found.expired() {
 		return Caller{}, nil, false
 	}
 	return Caller{Name: found.Name, Scope: found.Scope}, found.revoked, true
@@ -92,21 +96,26 @@ func (t *Tokens) Create(name string, scope api.Scope) (string, error) {
 	if t.named(name) != nil {
 		return "", api.Errorf(api.Conflict, "a token named %q exists already", name)
 	}
-	return t.issue(name, scope)
+	return t.issue(api.Token{Name: name, Scope: scope})
 }
 
-// List returns the tokens, oldest first.
+// List returns the tokens that work, oldest first.
 func (t *Tokens) List() []api.Token {
+	list := []api.Token{}
+	for _, each := range t.oldestFirst() {
+		if !each.expired() {
+			list = append(list, each.Token)
+		}
+	}
+	return list
+}
+
+func (t *Tokens) oldestFirst() []*token {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	list := make([]api.Token, 0, len(t.byHash))
-	for _, each := range t.byHash {
-		list = append(list, each.Token)
-	}
-	slices.SortFunc(list, func(a, b api.Token) int {
+	return slices.SortedFunc(maps.Values(t.byHash), func(a, b *token) int {
 		return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), cmp.Compare(a.Name, b.Name))
 	})
-	return list
 }
 
 // Revoke deletes a token. If it is the CLI's, a new one takes its place.
@@ -117,26 +126,35 @@ func (t *Tokens) Revoke(name string) error {
 	if old == nil {
 		return api.Errorf(api.NotFound, "no token is named %.80q", name)
 	}
-	if err := t.store.Commit(deleteToken.With(name)); err != nil {
-		return fmt.Errorf("revoke token %s: %w", name, err)
+	if err := t.remove(old); err != nil {
+		return err
 	}
-	t.forget(old)
 	return t.restoreCLIToken()
 }
 
+// remove deletes a token. The caller holds t.changing.
+func (t *Tokens) remove(old *token) error {
+	if err := t.store.Commit(deleteToken.With(old.Name)); err != nil {
+		return fmt.Errorf("revoke token %s: %w", old.Name, err)
+	}
+	t.forget(old)
+	return nil
+}
+
 // issue stores a new token, in place of any of that name. The caller holds t.changing.
-func (t *Tokens) issue(name string, scope api.Scope) (string, error) {
+func (t *Tokens) issue(info api.Token) (string, error) {
 	var random [32]byte
 	_, _ = rand.Read(random[:]) // never fails
 	secret := tokenPrefix + hex.EncodeToString(random[:])
-	hash, now := hashOf(secret), time.Now().UnixMilli()
-	if err := t.store.Commit(upsertToken.With(name, hash, string(scope), now)); err != nil {
-		return "", fmt.Errorf("store token %s: %w", name, err)
+	hash := hashOf(secret)
+	info.CreatedAt = time.Now().UnixMilli()
+	if err := t.store.Commit(upsertToken.With(info.Name, hash, string(info.Scope), info.CreatedAt, info.ExpiresAt)); err != nil {
+		return "", fmt.Errorf("store token %s: %w", info.Name, err)
 	}
-	if old := t.named(name); old != nil {
+	if old := t.named(info.Name); old != nil {
 		t.forget(old)
 	}
-	t.remember(api.Token{Name: name, Scope: scope, CreatedAt: now}, hash)
+	t.remember(info, hash)
 	return secret, nil
 }
 

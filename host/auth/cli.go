@@ -38,7 +38,7 @@ func (t *Tokens) restoreCLIToken() error {
 			return nil
 		}
 	}
-	secret, err := t.issue(CLIName, api.ScopeFull)
+	secret, err := t.issue(api.Token{Name: CLIName, Scope: api.ScopeFull})
 	if err != nil {
 		return err
 	}

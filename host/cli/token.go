@@ -46,7 +46,11 @@ func (a *app) tokenListCommand() *cobra.Command {
 				}
 				return printList(a, asJSON, tokens, "No tokens. `reeve token create NAME` makes one.", func(token api.Token) []term.Span {
 					created := time.UnixMilli(token.CreatedAt).Format(time.DateTime)
-					return []term.Span{term.Bold.Of(token.Name), term.Plain.Of(string(token.Scope)), term.Dim.Of(created)}
+					expires := ""
+					if token.ExpiresAt != 0 {
+						expires = "expires " + time.UnixMilli(token.ExpiresAt).Format(time.DateTime)
+					}
+					return []term.Span{term.Bold.Of(token.Name), term.Plain.Of(string(token.Scope)), term.Dim.Of(created), term.Dim.Of(expires)}
 				})
 			})
 		},

@@ -48,6 +48,8 @@ type Parts struct {
 	Service  *service.Service
 	Redact   *redact.Redactor
 	Log      hclog.Logger
+	// Address is the TCP listener's, or empty if there is none.
+	Address string
 	// Stop begins a clean shutdown.
 	Stop func()
 }
@@ -137,7 +139,7 @@ func Serve(ctx context.Context, opts Options) (err error) {
 
 	server := listeners.serve(opts.Routes(Parts{
 		Config: cfg, Version: opts.Version, Tokens: state.tokens, Projects: state.projects, Feed: hub,
-		Service: operations, Redact: redactor, Log: log.Named("http"), Stop: stop,
+		Service: operations, Redact: redactor, Log: log.Named("http"), Address: listeners.tcpAddr(), Stop: stop,
 	}), log, stop)
 	log.Info("serving", "version", opts.Version, "pid", os.Getpid(), "listen", listeners.tcpAddr())
 	if opts.Ready != nil {

@@ -104,6 +104,9 @@ func hashSources(root, pkg string) (string, error) {
 	}
 	for _, start := range slices.Concat([]string{"go.mod", "go.sum"}, own, sourceFolders) {
 		err := fs.WalkDir(module, start, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Name() == "node_modules" {
+				return fs.SkipDir
+			}
 			if err != nil || !entry.Type().IsRegular() || strings.HasSuffix(path, "_test.go") {
 				return err
 			}

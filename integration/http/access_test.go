@@ -155,6 +155,10 @@ func TestEveryEndpointChecksItsCaller(t *testing.T) {
 			e.call(tcp.WithHeader("Host", "example.com"), "x", "").Fails(403, api.ForbiddenHost)
 			e.call(tcp.WithHeader("Origin", "http://example.com"), "x", "").Fails(403, api.ForbiddenOrigin)
 			for _, client := range []*harness.Client{tcp, socket} {
+				if e.path == "/console/sign-in" {
+					harness.Contains(t, e.call(client.WithToken(""), "x", "").Fails(401, api.Unauthorized).Str("error"), "sign-in code")
+					continue
+				}
 				if open[e.path] {
 					e.call(client.WithToken(""), "x", "").OK()
 					continue
@@ -168,7 +172,7 @@ func TestEveryEndpointChecksItsCaller(t *testing.T) {
 					answer.Fails(403, api.ReadOnlyToken)
 				}
 			}
-			if strings.HasPrefix(e.command, "token.") || e.command == api.CommandServerStop {
+			if strings.HasPrefix(e.command, "token.") || e.command == api.CommandServerStop || e.command == api.CommandConsoleLink {
 				e.call(tcp, "x", "").Fails(403, api.LocalOnly)
 			}
 		})

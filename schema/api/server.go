@@ -14,6 +14,7 @@ type Token struct {
 	Name      string `json:"name"`
 	Scope     Scope  `json:"scope"`
 	CreatedAt int64  `json:"createdAt"`
+	ExpiresAt int64  `json:"expiresAt,omitzero" doc:"Only a token of the web console expires."`
 }
 
 // Project is a registered folder.
