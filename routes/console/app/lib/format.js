@@ -45,5 +45,8 @@ export const date = (at) => dayAndTime.format(at);
 /** "1 task", "1,000 tasks". @param {number} n @param {string} noun */
 export const count = (n, noun, plural = `${noun}s`) => `${whole.format(n)} ${n === 1 ? noun : plural}`;
 
+/** @param {string} text */
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** "needs_input" as "Needs input". @param {string} name */
-export const words = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+export const words = (name) => sentence(name.replaceAll("_", " "));

@@ -9,7 +9,7 @@ const firstRetryMs = 250;
 const slowestRetryMs = 3000;
 
 // These two are the tabs' own, and never come from the daemon.
-const lost = { type: "console.lost", properties: {} };
+export const lost = { type: "console.lost", properties: {} };
 const joined = { type: "console.joined", properties: {} };
 
 export const connection = new Store(/** @type {"connecting" | "live" | "lost"} */ ("connecting"));

@@ -1,6 +1,7 @@
-import { ago, cost, date, tokens, words } from "../lib/format.js";
+import { ago, cost, date, sentence, tokens, words } from "../lib/format.js";
 import { useNow } from "../lib/live.js";
 import { Badge, html, Icon, tone } from "../lib/ui.js";
+import { prose } from "../text/verbatim.js";
 import { Controls } from "./controls.js";
 import { countStates, currentReceipt, elapsed, ended, endOf, runPath } from "./facts.js";
 import { Progress } from "./progress.js";
@@ -35,7 +36,7 @@ export function Header({ run }) {
         <p>${
           run.queuedBehind
             ? html`Waiting for <a href="#/runs/${run.queuedBehind}">an earlier run</a> to end.`
-            : reason.charAt(0).toUpperCase() + reason.slice(1)
+            : prose(sentence(reason))
         }</p>
       </div>`
     }

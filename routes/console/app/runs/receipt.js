@@ -1,5 +1,5 @@
 import { readPages } from "../lib/api.js";
-import { count, date, duration, words } from "../lib/format.js";
+import { count, date, duration, sentence, words } from "../lib/format.js";
 import { useLive } from "../lib/live.js";
 import { Badge, Empty, Failure, html, Icon, Loading, StateIcon, tone } from "../lib/ui.js";
 import { Code, prose, verbatim } from "../text/verbatim.js";
@@ -37,7 +37,7 @@ export function Receipts({ run }) {
               <${StateIcon} state=${current.outcome} />
               <div class="grow">
                 <h2>${words(current.outcome)}</h2>
-                <p>${prose(current.summary)}</p>
+                <p>${prose(sentence(current.summary))}</p>
                 ${current.actor && html`<p class="muted">By ${current.actor}${current.reason && `: ${current.reason}`}</p>`}
               </div>
             </header>
@@ -49,14 +49,14 @@ export function Receipts({ run }) {
     }
     ${earlier.length > 0 && html`<h3>Earlier rounds</h3>`}
     ${earlier.map(
-      (receipt) => html`<details key=${receipt.id} class="disclosure card">
+      (receipt) => html`<details key=${receipt.id} class="foldout card">
         <summary>
           <${Icon} name="chevron" />
           <strong>${receipt.round > 0 ? `Round ${receipt.round}` : "Before verification"}</strong>
           <span class="clip grow muted">${receipt.summary}</span>
           <${Badge} state=${receipt.outcome} />
         </summary>
-        <div class="receipt stack"><p>${prose(receipt.summary)}</p><${Findings} receipt=${receipt} /></div>
+        <div class="receipt stack"><p>${prose(sentence(receipt.summary))}</p><${Findings} receipt=${receipt} /></div>
       </details>`,
     )}
   </div>`;
@@ -87,7 +87,7 @@ const Criterion = ({ text, required, status, by, summary, evidence }) =>
   html`<li class="criterion">
     <div class="grow">
       <strong>${prose(text)}</strong>
-      <p class="muted">${prose([by && judges[by], !required && "optional", summary].filter(Boolean).join(" · "))}</p>
+      <p class="muted">${prose(sentence([by && judges[by], !required && "optional", summary].filter(Boolean).join(" · ")))}</p>
       ${evidence.length > 0 && html`<ul class="evidence mono" aria-label="Evidence">${evidence.map((item) => html`<li>${prose(item)}</li>`)}</ul>`}
     </div>
     <${Badge} state=${status} />
@@ -95,7 +95,7 @@ const Criterion = ({ text, required, status, by, summary, evidence }) =>
 
 /** @param {import("../lib/types.js").Check} check */
 const Check = ({ command, passed, exitCode, durationMs, output }) =>
-  html`<li><details class="disclosure" open=${!passed}>
+  html`<li><details class="foldout" open=${!passed}>
     <summary>
       <${Icon} name="chevron" />
       <code class="grow">${verbatim(command)}</code>

@@ -3,7 +3,7 @@ import { command, projectID, token } from "../lib/api.js";
 import { useLive } from "../lib/live.js";
 import { useRoute } from "../lib/route.js";
 import { useStore } from "../lib/store.js";
-import { connection, follow } from "../lib/stream.js";
+import { connection, follow, lost } from "../lib/stream.js";
 import { Button, Empty, Failure, html, Icon, Loading, useEffect, useLayoutEffect, useRef } from "../lib/ui.js";
 import { MemoryPage } from "../memory/page.js";
 import { RunList } from "../runs/list.js";
@@ -43,7 +43,8 @@ function SignedIn() {
   const chosen = useStore(projectID);
   /** @type {() => Promise<Project[]>} */
   const load = () => command("project.list");
-  const { data: projects, error, reload } = useLive(load, () => false, []);
+  // No frame announces a project, but the stream of one that was removed cannot be opened again.
+  const { data: projects, error, reload } = useLive(load, (frame) => frame.type === lost.type, [chosen]);
   const project = projects?.find(({ id }) => id === chosen);
   useLayoutEffect(() => {
     if (projects?.[0] && !project) projectID.set(projects[0].id);
