@@ -51,6 +51,7 @@ export function InboxPage({ id, waiting: { data: requests, error, reload } }) {
   useLayoutEffect(() => {
     // The focus of a card that has gone moves to the page, never to a button of the next card.
     if (was && document.activeElement === document.body) page.current?.focus();
+    page.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   }, [open?.id]);
 
   /** @param {number} by */

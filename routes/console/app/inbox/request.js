@@ -87,7 +87,7 @@ function PermissionForm({ request, answering }) {
         </dd>`
       }
     </dl>
-    <${Note} label="Feedback" hint="If you reject: what should the agent do instead?" value=${message} onChange=${setMessage} />
+    <${Note} label="Feedback" hint="Sent to the agent if you reject" value=${message} onChange=${setMessage} />
     <${Answers} answering=${answering}>
       <${Answer} answering=${answering} name="Allow once" kind="primary" send=${reply({ reply: "once" })} />
       ${always.length > 0 && html`<${Answer} answering=${answering} name="Always allow" send=${reply({ reply: "always" })} />`}

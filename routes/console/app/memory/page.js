@@ -1,6 +1,6 @@
 // The facts that agents are told, the changes proposed to them, and the assistant that proposes.
 
-import { command } from "../lib/api.js";
+import { command, readPages } from "../lib/api.js";
 import { typed } from "../lib/form.js";
 import { words } from "../lib/format.js";
 import { useShortcuts } from "../lib/keys.js";
@@ -18,16 +18,8 @@ const everything = { query: "", scope: "", categoryID: "", groupID: "" };
 /** @param {typeof everything} filter @param {number} pages */
 async function readEntries(filter, pages) {
   const given = Object.fromEntries(Object.entries(filter).filter(([, value]) => value));
-  /** @type {Entry[]} */
-  const entries = [];
-  let before;
-  do {
-    /** @type {import("../lib/types.js").Page<Entry>} */
-    const page = await command("memory.list", { ...given, before });
-    entries.push(...page.items);
-    before = page.nextBefore;
-  } while (before && --pages > 0);
-  return { entries, more: Boolean(before), filtered: Object.keys(given).length > 0 };
+  const { items, more } = await readPages("memory.list", given, pages);
+  return { entries: /** @type {Entry[]} */ (items), more, filtered: Object.keys(given).length > 0 };
 }
 
 export function MemoryPage() {
@@ -54,7 +46,7 @@ export function MemoryPage() {
   return html`<div class="page memory">
     <div class="stack">
       <div class="row">
-        <div class="grow"><h1>Memory</h1><p class="muted">Facts that agents are told before they work.</p></div>
+        <div class="grow"><h1>Memory</h1><p class="muted">What agents are told first.</p></div>
         <${Button} icon="plus" onClick=${() => setForm({})}>Add entry<//>
       </div>
       <${Proposals} />

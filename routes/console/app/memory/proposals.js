@@ -1,6 +1,6 @@
 // Changes to memory that a model has suggested, and that wait for a person.
 
-import { command } from "../lib/api.js";
+import { command, readPages } from "../lib/api.js";
 import { typed, useAction, useDraft } from "../lib/form.js";
 import { words } from "../lib/format.js";
 import { useLive } from "../lib/live.js";
@@ -16,16 +16,13 @@ import { changesMemory, scopes } from "./entries.js";
 async function readProposals() {
   /** @type {import("../lib/types.js").Page<Proposal>} */
   const { items } = await command("memory.proposals", { state: "pending", limit: 500 });
-  /** @type {Map<string | undefined, Entry>} */
-  const entries = new Map();
-  for (let before; items.some(({ action }) => action.targetID && !entries.has(action.targetID)); ) {
-    /** @type {import("../lib/types.js").Page<Entry>} */
-    const page = await command("memory.list", { limit: 500, before });
-    for (const entry of page.items) entries.set(entry.id, entry);
-    before = page.nextBefore;
-    if (!before) break;
-  }
-  return items.reverse().map((proposal) => ({ proposal, target: entries.get(proposal.action.targetID) }));
+  /** @type {Entry[]} */
+  const entries = items.some(({ action }) => action.targetID)
+    ? (await readPages("memory.list", { limit: 500 })).items
+    : [];
+  return items
+    .reverse()
+    .map((proposal) => ({ proposal, target: entries.find(({ id }) => id === proposal.action.targetID) }));
 }
 
 export function Proposals() {

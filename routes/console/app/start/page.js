@@ -158,7 +158,7 @@ export function StartPage() {
         ${launch.error && html`<${Failure} error=${launch.error} />`}
         <div class="row">
           <select class="field grow" aria-label="Permission" value=${permission} onInput=${typed((mode) => set({ permission: mode }))}>
-            <option value="">Permission as configured</option>
+            <option value="">Default permission</option>
             ${Object.keys(modes).map((mode) => html`<option value=${mode}>At most: ${words(mode)}</option>`)}
           </select>
           <${Button} kind="primary" icon="play" busy=${Boolean(launch.busy)} aria-disabled=${!ready || Boolean(launch.busy) || undefined} onClick=${begin}>Start run<//>

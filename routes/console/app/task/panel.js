@@ -35,18 +35,21 @@ function Panel({ run, task }) {
         <${Badge} state=${task.state} />
         <span class="muted grow clip">${kinds[task.kind]} · <span class="mono">${task.label}</span></span>
         ${
-          latest > 1 &&
-          html`<select class="field" aria-label="Attempt" value=${earlier} onInput=${typed((n) => setEarlier(Number(n)))}>
-            ${Array.from({ length: latest }, (_, i) => html`<option value=${i && latest - i}>Attempt ${latest - i}${i === 0 && " (latest)"}</option>`)}
-          </select>`
-        }
-        ${
           retriable &&
           html`<${Button} icon="retry" busy=${Boolean(retry.busy)}
             onClick=${() => retry.run("retry", () => command("workflow.retry", { runID: run.id, taskID: task.label }).then(() => setEarlier(0)))}>Retry task<//>`
         }
       </div>
-      <${Facts} task=${task} />
+      <div class="row wrap">
+        <${Facts} task=${task} />
+        ${
+          latest > 1 &&
+          html`<select class="field" aria-label="Attempt" value=${earlier} onInput=${typed((n) => setEarlier(Number(n)))}>
+            ${Array.from({ length: latest }, (_, i) => html`<option value=${i && latest - i}>Attempt ${latest - i}${i === 0 && " (latest)"}</option>`)}
+          </select>`
+        }
+      </div>
+      ${task.state === "needs_input" && html`<a class="task-waits button primary" href="#/runs/${run.id}">See what it asks</a>`}
       ${retry.error && html`<${Failure} error=${retry.error} />`}
       ${!earlier && html`<${Reason} task=${task} />`}
     </header>

@@ -27,7 +27,7 @@ export function Transcript({ sessionID, state }) {
   const entries = feed?.entries ?? [];
   if (!feed?.places.has(anchor.current)) anchor.current = entries[0]?.id ?? "";
   const origin = feed?.places.get(anchor.current) ?? 0;
-  useLayoutEffect(view.keepPlace, [origin]);
+  useLayoutEffect(view.keepPlace, [origin, feed]);
 
   const blocks = [];
   for (let n = Math.floor(-origin / blockEntries); origin + n * blockEntries < entries.length; n++) {
