@@ -50,6 +50,7 @@ func (s *server) workflowRoutes() []route {
 func (s *server) workflowCommands() []command {
 	return []command{
 		do(api.CommandWorkflowPreview, "Validate a plan and say what it would do", inProject, direct(s.Service.Preview)),
+		do(api.CommandWorkflowCheck, "Preview the text of a plan file, placing each problem in it", inProject, direct(s.Service.Check)),
 		do(api.CommandWorkflowSave, "Store a plan as the next revision of a definition", inProject, direct(s.Service.Save)),
 		runCommand(api.CommandWorkflowStart, "Start a run of a revision, a definition or a plan", s.Service.Start),
 		do(api.CommandWorkflowList, "List runs without their tasks, the last updated first", inProject,

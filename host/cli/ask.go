@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reeve/host/cli/planfile"
 	"reeve/host/cli/term"
 	"reeve/host/cli/view"
 	"reeve/schema/api"
@@ -78,7 +77,7 @@ func (f askFlags) prompt(text string) (_ *api.Prompt, err error) {
 		return nil, errors.New("--plan, --agent and --model need a prompt")
 	case text == "":
 		return nil, nil
-	case text == planfile.Stdin:
+	case text == stdinPath:
 		if text, err = readText(text); err != nil {
 			return nil, err
 		}
@@ -108,7 +107,7 @@ func (a *app) ask(ctx context.Context, text string, flags askFlags) error {
 	// From here on a signal must reach the turn, and not just end this process.
 	signals, release := interrupts()
 	defer release()
-	t := newTurn(desk{app: a, client: here.Client, person: a.findPerson(text == planfile.Stdin), signals: signals}, prompt)
+	t := newTurn(desk{app: a, client: here.Client, person: a.findPerson(text == stdinPath), signals: signals}, prompt)
 	if !flags.asJSON {
 		t.answer.out = a.out.Stream()
 		t.sharesScreen = term.IsTerminal(os.Stdout) && term.IsTerminal(os.Stderr)

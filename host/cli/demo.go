@@ -11,11 +11,11 @@ import (
 
 	"reeve/host/cli/demo"
 	"reeve/host/cli/launch"
-	"reeve/host/cli/planfile"
 	"reeve/host/cli/term"
 	"reeve/host/cli/view"
 	"reeve/host/daemon"
 	"reeve/schema/plan"
+	"reeve/schema/planfile"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -54,7 +54,7 @@ func (a *app) playDemo(ctx context.Context, stage *demo.Stage, signals <-chan os
 	view.Check(a.out, before)
 	a.out.Line()
 
-	file, err := planfile.Read(planfile.Plan, stage.Plan())
+	file, err := readPlanFile(planfile.Plan, stage.Plan())
 	if err != nil {
 		return err
 	}

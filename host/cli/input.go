@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"reeve/host/cli/planfile"
+	"reeve/schema/planfile"
 	"reeve/schema/strict"
 	"reeve/schema/textfile"
 )
@@ -19,10 +19,26 @@ import (
 // maxTextBytes is far more than a model can be sent.
 const maxTextBytes = 16 << 20
 
+// stdinPath stands for standard input.
+const stdinPath = "-"
+
+// readPlanFile reads a plan or an export from a file, or from standard input.
+func readPlanFile(kind planfile.Kind, path string) (*planfile.File, error) {
+	if path == stdinPath {
+		return planfile.Parse(kind, "<stdin>", os.Stdin)
+	}
+	source, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the %s: %w", kind, err)
+	}
+	defer source.Close()
+	return planfile.Parse(kind, path, source)
+}
+
 // readText reads a prompt or an edited plan from a file, or from standard input.
 func readText(path string) (text string, err error) {
 	source := os.Stdin
-	if path != planfile.Stdin {
+	if path != stdinPath {
 		if source, err = os.Open(path); err != nil {
 			return "", err
 		}

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reeve/host/cli/planfile"
 	"reeve/host/cli/term"
 	"reeve/host/cli/view"
 	"reeve/schema/api"
 	"reeve/schema/plan"
+	"reeve/schema/planfile"
 	"reeve/sdk/client"
 )
 
@@ -60,7 +60,7 @@ func (a *app) runCommand() *cobra.Command {
 				}
 			}
 			request.directory = here.directory
-			request.person = a.findPerson(args[0] == planfile.Stdin)
+			request.person = a.findPerson(args[0] == stdinPath)
 			return a.run(cmd.Context(), here.Client, request)
 		},
 	}
@@ -157,7 +157,7 @@ func (a *app) confirmStart(ctx context.Context, request runRequest) error {
 
 // readFile reads a plan or an export, and shows where it is not JSON.
 func (a *app) readFile(kind planfile.Kind, path string) (*planfile.File, error) {
-	file, err := planfile.Read(kind, path)
+	file, err := readPlanFile(kind, path)
 	if problem, ok := errors.AsType[planfile.Problem](err); ok {
 		return nil, a.showProblems(problem)
 	} else if err != nil {

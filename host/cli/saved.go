@@ -11,10 +11,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"reeve/host/cli/planfile"
 	"reeve/host/cli/term"
 	"reeve/host/cli/view"
 	"reeve/schema/api"
+	"reeve/schema/planfile"
 )
 
 func (a *app) saveCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"reeve/host/cli/planfile"
 	"reeve/host/cli/term"
 	"reeve/schema/api"
+	"reeve/schema/planfile"
 	"reeve/sdk/client"
 )
 
@@ -33,7 +33,7 @@ func (a *app) exportCommand() *cobra.Command {
 		if len(text) > api.MaxImportBytes {
 			a.note(fmt.Sprintf("this export is larger than %d MiB, so it cannot be imported", api.MaxImportBytes>>20))
 		}
-		if path == "" || path == planfile.Stdin {
+		if path == "" || path == stdinPath {
 			return writeResult(os.Stdout, text)
 		}
 		// Outputs may hold anything that the project does, so the file is the owner's alone.

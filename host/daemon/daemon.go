@@ -102,7 +102,10 @@ func Serve(ctx context.Context, opts Options) (err error) {
 	entries := ledger.New(state.db, hub, redactor, log.Named("ledger"))
 	defer entries.Close()
 	registry := models.New(cfg, plugins, redactor)
-	bank, err := memory.Open(ctx, memory.Deps{Config: cfg.Memory, Store: state.db, Models: registry, Redact: redactor, Log: log.Named("memory")})
+	bank, err := memory.Open(ctx, memory.Deps{
+		Config: cfg.Memory, Store: state.db, Feed: hub, Projects: state.projects,
+		Models: registry, Redact: redactor, Log: log.Named("memory"),
+	})
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,9 @@ import (
 	"github.com/uptrace/bun"
 
 	"reeve/host/config"
+	"reeve/host/feed"
 	"reeve/host/models"
+	"reeve/host/project"
 	"reeve/host/redact"
 	"reeve/host/store"
 	"reeve/schema/api"
@@ -25,11 +27,13 @@ import (
 
 // Deps is what a Bank is built on.
 type Deps struct {
-	Config config.Memory
-	Store  *store.Store
-	Models *models.Registry
-	Redact *redact.Redactor
-	Log    hclog.Logger
+	Config   config.Memory
+	Store    *store.Store
+	Feed     *feed.Hub
+	Projects *project.Registry
+	Models   *models.Registry
+	Redact   *redact.Redactor
+	Log      hclog.Logger
 }
 
 // Bank is the memory of all the projects of a home. It is safe for concurrent use.
@@ -178,10 +182,24 @@ func (b *Bank) commit(projectID string, decide func(*draft) (change, error)) (*a
 		return nil, err
 	}
 	b.current.Store(s)
+	if len(d.writes) > 0 {
+		b.announce(projectID, c)
+	}
 	if c.after == nil {
 		return nil, nil
 	}
 	return new(c.after.MemoryEntry), nil
+}
+
+// announce tells the project that made a change, and every other that sees the entry.
+func (b *Bank) announce(projectID string, c change) {
+	global := func(e *entry) bool { return e != nil && e.projectID == "" }
+	forAll := c.before != c.after && (global(c.before) || global(c.after))
+	for _, each := range b.Projects.List() {
+		if forAll || each.ID == projectID {
+			b.Feed.Publish(feed.Frame{ProjectID: each.ID, Type: api.FrameMemoryUpdated, Properties: []byte("{}")})
+		}
+	}
 }
 
 func (d *draft) store(c change) {

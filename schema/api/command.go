@@ -12,6 +12,7 @@ const (
 	CommandProjectRemove     = "project.remove"
 	CommandProjectPreview    = "project.preview"
 	CommandWorkflowPreview   = "workflow.preview"
+	CommandWorkflowCheck     = "workflow.check"
 	CommandWorkflowSave      = "workflow.save"
 	CommandWorkflowStart     = "workflow.start"
 	CommandWorkflowList      = "workflow.list"

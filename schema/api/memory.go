@@ -239,3 +239,7 @@ type AssistantAnswer struct {
 type AssistantHistory struct {
 	History []MemoryMessage `json:"history" doc:"Oldest first."`
 }
+
+// FrameMemoryUpdated says, with empty properties, that the entries, proposals or
+// assistant history that a project sees have changed.
+const FrameMemoryUpdated = "memory.updated"

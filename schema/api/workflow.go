@@ -12,6 +12,28 @@ type PreviewRequest struct {
 	Permission plan.Mode       `json:"permission,omitzero"`
 }
 
+// CheckRequest is the arguments of workflow.check.
+type CheckRequest struct {
+	Text       string    `json:"text" doc:"What a plan file holds."`
+	Permission plan.Mode `json:"permission,omitzero"`
+}
+
+// Checked is the result of workflow.check: either issues, or the plan and its preview.
+type Checked struct {
+	Plan    json.RawMessage `json:"plan,omitzero"`
+	Preview *Preview        `json:"preview,omitzero"`
+	Issues  []PlacedIssue   `json:"issues"`
+}
+
+// PlacedIssue is a problem at a place in a plan's text.
+type PlacedIssue struct {
+	Code    string   `json:"code"`
+	Message string   `json:"message"`
+	Path    []string `json:"path"`
+	Line    int      `json:"line" doc:"From 1."`
+	Column  int      `json:"column" doc:"From 1, in Unicode code points."`
+}
+
 // SaveRequest stores a plan as the next revision of a definition.
 type SaveRequest struct {
 	Plan           json.RawMessage `json:"plan"`

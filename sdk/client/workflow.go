@@ -11,6 +11,11 @@ func (c *Client) PreviewWorkflow(ctx context.Context, request api.PreviewRequest
 	return Call[api.Preview](ctx, c, api.CommandWorkflowPreview, request)
 }
 
+// CheckWorkflow previews the text of a plan file. Its problems are in the result, each with its place.
+func (c *Client) CheckWorkflow(ctx context.Context, request api.CheckRequest) (api.Checked, error) {
+	return Call[api.Checked](ctx, c, api.CommandWorkflowCheck, request)
+}
+
 // PreviewInFolder is PreviewWorkflow for a folder that need not be a registered
 // project. A plan that could not start there is refused. Unix socket only.
 func (c *Client) PreviewInFolder(ctx context.Context, request api.ProjectPreviewRequest) (api.Preview, error) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"reeve/host/cli/planfile"
+	"reeve/schema/planfile"
 	"reeve/schema/strict"
 )
 

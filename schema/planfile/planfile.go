@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -21,9 +20,6 @@ import (
 	"reeve/schema/textfile"
 	v1 "reeve/schema/v1"
 )
-
-// Stdin is the path that stands for standard input.
-const Stdin = "-"
 
 // maxBytes is the most that a daemon can be configured to take.
 const maxBytes = 64 << 20
@@ -47,9 +43,10 @@ type File struct {
 // Problem is something wrong at a place in a file. Lines and columns count from
 // 1, columns in characters.
 type Problem struct {
-	File         string
-	Line, Column int
-	Message      string
+	File          string
+	Line, Column  int
+	Code, Message string
+	Path          []string
 }
 
 // Place returns the position in the form that editors and terminals follow.
@@ -57,20 +54,7 @@ func (p Problem) Place() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line,
 
 func (p Problem) Error() string { return p.Place() + ": " + p.Message }
 
-// Read reads the file at path. If it is not JSON, the error is a Problem.
-func Read(kind Kind, path string) (*File, error) {
-	if path == Stdin {
-		return Parse(kind, "<stdin>", os.Stdin)
-	}
-	source, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the %s: %w", kind, err)
-	}
-	defer source.Close()
-	return Parse(kind, path, source)
-}
-
-// Parse is Read for a source that is already open.
+// Parse reads a file from source. If it is not JSON, the error is a Problem.
 func Parse(kind Kind, name string, source io.Reader) (*File, error) {
 	data, err := io.ReadAll(io.LimitReader(source, maxBytes+1))
 	if err != nil {
@@ -147,6 +131,7 @@ func (f *File) Locate(issues []strict.Issue) []Problem {
 			at = at.Parent()
 		}
 		problems[i] = f.problem(offsets[at], issues[i].Message)
+		problems[i].Code, problems[i].Path = issues[i].Code, issues[i].Path
 	}
 	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
 	return problems
@@ -158,6 +143,7 @@ func (f *File) problem(offset int, message string) Problem {
 		File:    f.Name,
 		Line:    1 + bytes.Count(before, []byte("\n")),
 		Column:  1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]),
+		Code:    strict.InvalidJSON,
 		Message: message,
 	}
 }
