@@ -46,7 +46,7 @@ export function usePicture(run, room) {
       setFlow(data);
       end();
     };
-    // Dagre recurses, and so gives up on a chain of several thousand tasks.
+    // Dagre recurses, and so gives up on a chain of many hundreds of tasks.
     worker.onerror = (event) => {
       event.preventDefault();
       setFlow("late");

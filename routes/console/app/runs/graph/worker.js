@@ -58,7 +58,8 @@ function isLong(graph) {
 
 /** @param {Item[]} items @returns {Piece} */
 function flow(items) {
-  const graph = graphOf(items);
+  // Where the order within a rank is free, dagre puts the last first.
+  const graph = graphOf(items.toReversed());
   const down = isLong(graph);
   const blocks = new Map(items.map((item) => [item.id, block(item)]));
   for (const [id, { width, height }] of blocks) graph.setNode(id, { width, height });
