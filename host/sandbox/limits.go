@@ -63,6 +63,11 @@ func (s *Sandbox) limitsOf(ctx context.Context, c Command, env environment) (lim
 		info, err := os.Stat(path)
 		l.hidden = append(l.hidden, hiddenPath{path: path, file: path == places.configFile || err == nil && !info.IsDir()})
 	}
+	for _, path := range places.browsers {
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			l.hidden = append(l.hidden, hiddenPath{path: path})
+		}
+	}
 
 	l.allow(writable, c.TmpDir)
 	if Within(s.tmpRoot(), c.TmpDir) {

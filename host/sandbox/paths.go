@@ -12,6 +12,7 @@ import (
 type places struct {
 	state, configFile string
 	hidden            []string // the two above, and sandbox.hidden
+	browsers          []string // hidden too, where they exist
 	writable          []string
 	cache             string
 }
@@ -19,6 +20,7 @@ type places struct {
 func (s *Sandbox) resolvePlaces() places {
 	p := places{state: realPath(s.home.State), configFile: realPath(s.home.ConfigFile), cache: realPath(s.home.Cache)}
 	p.hidden = []string{p.state, p.configFile}
+	p.browsers = browserProfiles()
 	for _, path := range s.cfg.Sandbox.Hidden {
 		p.hidden = append(p.hidden, realPath(path))
 	}
@@ -31,7 +33,7 @@ func (s *Sandbox) resolvePlaces() places {
 // Hidden reports whether a file tool must neither read, list nor write a path,
 // which has no links in it. That covers /proc, where the daemon would see itself.
 func (s *Sandbox) Hidden(path string) bool {
-	return Within("/proc", path) || withinAny(s.places().hidden, path)
+	return Within("/proc", path) || withinAny(s.places().hidden, path) || withinAny(s.places().browsers, path)
 }
 
 // Writable reports whether a file tool may write a path, which has no links in it.
