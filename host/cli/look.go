@@ -105,14 +105,14 @@ func (a *app) outputCommand() *cobra.Command {
 			return err
 		case call.asJSON:
 			return printJSON(output)
-		case raw:
+		case raw && !term.IsTerminal(os.Stdout):
 			_, err = io.WriteString(os.Stdout, view.OutputText(output))
 			return err
 		}
 		a.out.Unwrapped().Block(0, term.Plain.Of(view.OutputText(output)))
 		return nil
 	})
-	cmd.Flags().BoolVar(&raw, "raw", false, "write the text exactly, control characters too")
+	cmd.Flags().BoolVar(&raw, "raw", false, "write the text exactly, control characters too, unless to a terminal")
 	return cmd
 }
 
