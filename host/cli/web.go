@@ -76,7 +76,7 @@ func (a *app) listenerOff() error {
 	}
 	const off = "the web console needs the daemon's listener, which is off"
 	if cfg.Listen != "" {
-		return usageError(errors.New(off + "\nThe config turns it on, but this daemon started earlier. Run `reeve stop-daemon`, then `reeve web` again."))
+		return usageError(errors.New(off + "\nThe config turns it on, but this daemon started earlier. Run `reeve stop-daemon`, then `reeve web` again"))
 	}
 	return usageError(fmt.Errorf("%s\nAdd this line to %s, then run `reeve web` again:\n\n  listen: 127.0.0.1:4096", off, a.home.ConfigFile))
 }
