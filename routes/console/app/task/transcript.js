@@ -42,7 +42,7 @@ export function Transcript({ sessionID, state }) {
   };
 
   return html`<div class="transcript">
-    <div class="transcript-scroll" ref=${view.scroller} onScroll=${view.onScroll} onClick=${view.onClick} tabindex="0" role="region" aria-label="Transcript">
+    <div class="transcript-scroll" ref=${view.scroller} onScroll=${view.onScroll} onClick=${view.onClick} onKeyDown=${view.onKeyDown} tabindex="0" role="region" aria-label="Transcript">
       <div class="transcript-body">
         ${error ? html`<${Failure} error=${error} retry=${reload} />` : !feed && html`<${Loading} />`}
         ${Boolean(feed?.cutAt) && html`<${Button} class="earlier" busy=${feed?.limit === 0 && !error} onClick=${showEarlier}>Show earlier entries<//>`}
@@ -93,6 +93,13 @@ function useTail() {
     keepPlace: () => scroll(last.following ? 0 : last.fromEnd),
     /** @param {MouseEvent & {target: Element}} event */
     onClick: (event) => event.target.closest("details:not([open]) > summary, .unfold") && set(false),
+    /** The browser would glide there, and be put off by the blocks that it passes. @param {KeyboardEvent} event */
+    onKeyDown(event) {
+      if (event.defaultPrevented || (event.key !== "Home" && event.key !== "End")) return;
+      event.preventDefault();
+      set(event.key === "End");
+      scroll(event.key === "End" ? 0 : (scroller.current?.scrollHeight ?? 0));
+    },
     follow() {
       set(true);
       scroll(0);
