@@ -8,6 +8,8 @@ import { prose } from "../text/verbatim.js";
 /** @typedef {{message: string, line: number, column: number}} Problem Lines and columns count from 1, columns in characters. */
 
 const lineHeightPx = 20;
+/** A longer line, as of a minified plan, is marked as a whole. */
+const maxMarkedChars = 5_000;
 
 /** A line's text before a problem, the word that it is about, and the rest. @param {string} line @param {number} column */
 function cut(line, column) {
@@ -56,10 +58,11 @@ export function Editor({ text, onChange, problems, stale }) {
       </div>
       <div class="editor-marks" ref=${marks} aria-hidden="true">
         ${marked.map((problem) => {
-          const { before, word, after } = cut(lines[problem.line - 1] ?? "", problem.column);
+          const line = lines[problem.line - 1] ?? "";
+          const { before, word, after } = cut(line.length > maxMarkedChars ? "" : line, problem.column);
           const leads = byLine.get(problem.line)?.[0] === problem;
           return html`<div class=${leads ? "wrong" : undefined} data-line=${problem.line} style=${at(problem.line)}>
-            <p style=${{ translate: `${-scroll.left}px` }}>${before}<mark>${word || " "}</mark>${leads && html`${after}<em>${problem.message}</em>`}</p>
+            <p hidden=${line.length > maxMarkedChars} style=${{ translate: `${-scroll.left}px` }}>${before}<mark>${word || " "}</mark>${leads && html`${after}<em>${problem.message}</em>`}</p>
           </div>`;
         })}
       </div>
