@@ -91,7 +91,9 @@ func TestASavedPlanStartsAtTheRevisionThatWasShown(t *testing.T) {
 	t.Parallel()
 	browser.Need(t)
 	h := harness.Start(t)
-	nightly := func(command string) harness.M { return harness.Plan(harness.Check("a", command)).With("name", "nightly") }
+	nightly := func(command string) harness.M {
+		return harness.Plan(harness.Check("a", command)).With("name", "nightly")
+	}
 	shown := h.Post("/workflow/save", harness.M{"plan": nightly("echo shown")}).OK()
 	p := showPage(t, h, "#/new")
 	p.Fill(browser.Label("Saved plans"), "nightly")
