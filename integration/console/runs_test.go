@@ -198,6 +198,7 @@ func TestNothingScrollsSidewaysOnAPhone(t *testing.T) {
 	fits(browser.CSS(".run-row"))
 	p.Click(browser.CSS(".run-row"))
 	fits(browser.CSS("[data-task=last]", "After unbroken"))
+	fits(browser.Role("region", "Waiting for you"))
 	p.Click(browser.Role("tab", "Timeline"))
 	fits(browser.CSS(".timeline .span"))
 	p.Click(browser.Role("tab", "Receipt"))
