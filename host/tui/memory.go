@@ -71,7 +71,7 @@ func readRecall(ctx context.Context, c *client.Client) (r recall, err error) {
 }
 
 func (p *memoryPanel) hear(f frame) {
-	if f.fresh() || f.kind == "memory.updated" {
+	if f.fresh() || f.kind == api.FrameMemoryUpdated {
 		p.m.reread(&p.feed)
 	}
 }
