@@ -48,6 +48,8 @@ func (e *entry) rows(l *look, width int, whole bool, directory string) []string 
 			return rows
 		case part.Type == "":
 			return append(rows, l.print(width, func(p *term.Printer) { p.Hang([]span{term.Red.Of("✗ ")}, term.Red.Of(e.info.Error.Data.Message)) })...)
+		case e.info.Role == "user" && !whole && strings.Count(part.Text, "\n") > foldedRows: // its start is the same for every task
+			return append(rows, " "+l.paint(term.Cyan.Of("▎ "), term.Dim.Of("Prompt of "+view.Count(strings.Count(part.Text, "\n")+1, "line"))))
 		case e.info.Role == "user":
 			return append(rows, aside(l.paint(term.Cyan.Of("▎")), term.Plain.Of(part.Text))...)
 		case part.Type == "reasoning", e.info.Summary:

@@ -131,7 +131,7 @@ func (p *inboxPanel) appetite(width int) (rows, weight int) {
 	if rows = len(p.body(f, width)); len(p.requests) > 1 {
 		rows += min(len(p.requests), maxListed) + 1
 	}
-	return rows, 8
+	return rows, 16
 }
 
 func (p *inboxPanel) draw(width, height int) content {

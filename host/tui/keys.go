@@ -74,7 +74,7 @@ func (m *model) moveActions() []action {
 		action{keys: "pgdown pgup ctrl+d ctrl+u", label: "pgup pgdn", help: "a page; also ctrl+u and ctrl+d", do: func(key string) {
 			rows := direction(key, "pgup", "ctrl+u") * max(m.rowsOf(m.focus)-2, 1)
 			if m.help != nil {
-				m.help.move(rows * m.height / 2)
+				m.help.move(direction(key, "pgup", "ctrl+u") * m.height / 2)
 			} else if m.focus == m.inbox {
 				m.inbox.page(rows)
 			} else {

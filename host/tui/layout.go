@@ -70,7 +70,7 @@ func (m *model) divide(width, height int, filler panel, panels []panel) []int {
 	heights, wanted, weights := slices.Repeat([]int{least}, len(panels)), make([]int, len(panels)), make([]int, len(panels))
 	for i, p := range panels {
 		if wanted[i], weights[i] = p.appetite(max(width-chrome, 1)); p == m.focus {
-			weights[i] *= 6
+			weights[i] *= 4
 		}
 	}
 	for range height - least*len(panels) {

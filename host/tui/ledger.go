@@ -107,7 +107,7 @@ func (p *ledgerPanel) move(n int) {
 
 func (p *ledgerPanel) appetite(int) (rows, weight int) {
 	if len(p.receipts) > 0 {
-		return far - 2, 6
+		return far - 2, 3
 	}
 	return 3 * len(p.events), 2
 }
@@ -126,11 +126,14 @@ func (p *ledgerPanel) draw(width, height int) content {
 			return h.heading.at(width, func() []string { return unheaded(look.print(width, h.printReceipts)) })
 		}
 		event := events[len(events)-i]
+		if event.Type == api.EventArtifactCreated { // it only repeats that an attempt has ended
+			return nil
+		}
 		return look.print(width, func(out *term.Printer) {
 			view.EventAfter(out, fmt.Sprintf("%5s  ", view.Clock(event.CreatedAt-run.CreatedAt)), event)
 		})
 	}}, height)
-	if run.State == api.Blocked || run.State.Ended() || run.Reason != "" {
+	if run.State == api.Blocked || run.State.Ended() {
 		c.about = view.RunState(*run)
 	}
 	c.note = stale(&feed{err: cmp.Or(p.newest.err, p.earlier.err, p.verdicts.err)}, term.Dim.Of(view.When(h.pager.more, "↓ more")))

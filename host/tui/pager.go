@@ -56,6 +56,9 @@ func (p *pager) window(d document, height int) (rows []string) {
 		rest := d.block(at.block)[at.row:]
 		rows = append(rows, rest[:min(len(rest), height-len(rows))]...)
 	}
+	if p.top == d.shift(place{}, 0) {
+		p.top = place{} // a window at the start stays there when an empty first block fills
+	}
 	return rows
 }
 

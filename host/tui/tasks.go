@@ -94,6 +94,12 @@ func outlineOf(run api.Run) outline {
 	return o
 }
 
+// holds reports whether a row keeps a cursor that goes where the work is: its task works, and no other needs a person.
+func (o outline) holds(at int) bool {
+	row := o.rows[at]
+	return row.task != nil && row.task.State == api.Working && row.interest() >= o.rows[o.busiest].interest()
+}
+
 func indented(task *api.RunTask) string { return view.When(task.ParentID != "", "  ") + task.Label }
 
 func newTasksPanel(m *model) *tasksPanel {
@@ -132,9 +138,7 @@ func (p *tasksPanel) take(o outline) {
 		return
 	}
 	at, still := o.places[p.selected().id]
-	// The cursor stays with a task that goes on, and with one whose transcript is being read.
-	reading := p.m.focus == p.m.transcript
-	if !still || !p.chosen && !reading && (o.rows[at].interest() < o.rows[o.busiest].interest() || o.rows[at].task == nil || o.rows[at].task.State != api.Working) {
+	if !still || !p.chosen && p.m.focus != p.m.transcript && !o.holds(at) {
 		at = o.busiest
 	}
 	p.outline, p.cursor = o, at

@@ -193,6 +193,8 @@ func (p *transcriptPanel) printEpilogue(out *term.Printer) {
 		say(term.Yellow.Of("↻"), "Trying the model again: "+status.Message)
 	case task == nil && p.m.tasks.run.State == api.Verifying:
 		say(view.StateLook(api.Working), "verifying")
+	case task != nil && task.State == api.NeedsInput:
+		say(view.StateLook(task.State), "waits for your answer in the inbox")
 	case task != nil:
 		var decided, retry string
 		if task.Actor != "" && task.State.Ended() {

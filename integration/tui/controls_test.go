@@ -27,7 +27,7 @@ func TestPauseResumeAndStopActOnTheRunThatWasNamed(t *testing.T) {
 	h.GetRun(older).Want(api.Paused)
 	term.press("p").see("p pause").press("s").see("Stop older?").press(enter, "n").lose("Stop older?")
 	harness.Equal(t, h.GetRun(older).State.Ended(), false)
-	term.press("s", "y").see("Stopped").lose("s stop")
+	term.press("s", "y").see("Stopped").lose("p pause")
 	h.GetRun(older).Want(api.Stopped)
 	h.GetRun(newer).Want(api.Working)
 
@@ -48,7 +48,8 @@ func TestRetryLeavesTheEarlierAttemptInReach(t *testing.T) {
 func TestAFailedCheckShowsWhatItPrinted(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t)
-	run := h.Run(harness.Plan(harness.Check("test", "test -e fixed || { echo $((6*7)) tests failed; false; }"))).Want(api.Failed)
+	h.WriteFile("check", "#!/bin/sh\ntest -e fixed || { echo 42 tests failed; false; }\n")
+	run := h.Run(harness.Plan(harness.Check("test", "./check"))).Want(api.Failed)
 	term := open(t, h, small).press("4z").see("42 tests failed")
 	h.WriteFile("fixed", "")
 	term.press("R").see("✓ completed")

@@ -21,6 +21,7 @@ var update = flag.Bool("update", false, "rewrite the frames in testdata")
 var masks = map[string]*regexp.Regexp{
 	"m:ss":     regexp.MustCompile(`\d:\d\d`),
 	"TIME":     regexp.MustCompile(`\b[\d.]+m?s {2,}`),
+	"":         regexp.MustCompile(`That request was closed elsewhere`), // it fades
 	"just now": regexp.MustCompile(`  \dm ago`),
 }
 

@@ -53,7 +53,7 @@ func TestALargeRun(t *testing.T) {
 
 func TestALongTranscript(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t, harness.Config("max_steps: 1000"))
+	h := harness.Start(t, harness.Config("agents: {build: {max_steps: 1000}}"))
 	// The first calls have a message each, so there are more messages than one read takes.
 	var turns []mockmodel.Turn
 	n := 5000 * *scale
@@ -69,7 +69,7 @@ func TestALongTranscript(t *testing.T) {
 	}
 	h.Wait(run).Want(api.Completed)
 	term := open(t, h, large).see(fmt.Sprintf("call-%d.", n-1), "All done.")
-	term.press("4g").see(script.Marker, "call-0.")
+	term.press("4g").see("Prompt of", "call-0.")
 	term.timeKeys("G", "All done.", "g", "call-0.")
 }
 

@@ -51,9 +51,8 @@ func newStage(t *testing.T) *stage {
 	h.Run(harness.Plan(harness.Check("tidy", "true")).With("name", "nightly-tidy")).Want(api.Completed)
 	h.Run(harness.Plan(harness.Check("build", "false")).With("name", "upgrade-go")).Want(api.Failed)
 
-	// agent's prompt has its script's marker where a folded prompt does not show it.
 	agent := func(id, title, prompt, after string, turns ...mockmodel.Turn) M {
-		task := harness.Agent(id, prompt+"\n\nFollow the conventions of the package.\n\nSay what you did.\n\n"+h.Model.Script(turns...).Marker).With("title", title)
+		task := harness.Agent(id, prompt+" "+h.Model.Script(turns...).Marker).With("title", title)
 		if after != "" {
 			task = task.With("needs", []string{after})
 		}
