@@ -41,7 +41,7 @@ func TestALargeRun(t *testing.T) {
 	term := open(t, h, large).see("No runs yet")
 	h.StartRun(harness.Plan(append(tasks, harness.Agent("last", slow.Marker).With("mode", "read"))...))
 	term.see(fmt.Sprintf("/%d done", n)).press("2g").see("▌✓ t0 ")
-	term.timeKeys("G", " last ", "g", "▌✓ t0 ") // while the run works
+	term.timeKeys("G", "Transcript Task last", "g", "Transcript Task t0 ") // while the run works
 	for done := 1000; done < n; done += 1000 {
 		harness.Eventually(t, "more tasks to end", func() bool { return len(quick.Requests()) >= done })
 	}
