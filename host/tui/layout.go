@@ -55,7 +55,7 @@ func (m *model) arrange() []column {
 		left := min(m.width*46/100, 60)
 		return []column{share(left, m.tasks, m.runs, m.tasks, m.ledger), share(m.width-left, m.transcript, m.inbox, m.transcript, m.memory)}
 	default:
-		left, right := min(m.width*33/100, 72), min(m.width*27/100, 64)
+		left, right := min(m.width*36/100, 76), min(m.width*26/100, 64)
 		return []column{share(left, m.tasks, m.runs, m.tasks), share(m.width-left-right, m.transcript, m.inbox, m.transcript), share(right, m.ledger, m.ledger, m.memory)}
 	}
 }

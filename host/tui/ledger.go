@@ -100,7 +100,7 @@ func (p *ledgerPanel) hear(f frame) {
 }
 
 func (p *ledgerPanel) move(n int) {
-	if p.pager.move(n); n > 0 && p.pager.top.block+p.m.height > len(p.events) {
+	if p.pager.move(n); n > 0 && (!p.pager.more || p.pager.top.block+p.m.height > len(p.events)) {
 		p.m.reread(&p.earlier)
 	}
 }
@@ -126,18 +126,22 @@ func (p *ledgerPanel) draw(width, height int) content {
 			return h.heading.at(width, func() []string { return unheaded(look.print(width, h.printReceipts)) })
 		}
 		event := events[len(events)-i]
-		if event.Type == api.EventArtifactCreated { // it only repeats that an attempt has ended
+		if echoes(event) {
 			return nil
 		}
+		event.Data.Actor = view.When(event.Data.Actor != "", "by "+event.Data.Actor)
 		return look.print(width, func(out *term.Printer) {
 			view.EventAfter(out, fmt.Sprintf("%5s  ", view.Clock(event.CreatedAt-run.CreatedAt)), event)
 		})
 	}}, height)
-	if run.State == api.Blocked || run.State.Ended() {
-		c.about = view.RunState(*run)
-	}
 	c.note = stale(&feed{err: cmp.Or(p.newest.err, p.earlier.err, p.verdicts.err)}, term.Dim.Of(view.When(h.pager.more, "↓ more")))
 	return c
+}
+
+// echoes reports whether an event only repeats what a task's own event says.
+func echoes(event api.Event) bool {
+	followsTask := event.Data.Actor == "" && (event.Data.State == api.Working || event.Data.State == api.NeedsInput)
+	return event.Type == api.EventArtifactCreated || event.Type == api.EventRunUpdated && followsTask
 }
 
 func (h *history) printReceipts(out *term.Printer) {

@@ -201,7 +201,7 @@ func (p *tasksPanel) describe(row taskRow, width int) (left, right []span) {
 		return []span{view.StateLook(api.Working), term.Plain.Of(" " + auditRow)}, cells(width, view.StateName(api.Working), "", "", "")
 	case row.task == nil:
 		mark, _ := view.OutcomeLook(p.run.Receipt.Outcome)
-		return []span{mark, term.Plain.Of(" " + auditRow)}, cells(width, term.Dim.Of("done"), "", "", "")
+		return []span{mark, term.Plain.Of(" " + auditRow)}, cells(width, mark.Style.Of("done"), "", "", "")
 	}
 	task := row.task
 	mark := view.StateLook(task.State)
@@ -211,7 +211,7 @@ func (p *tasksPanel) describe(row taskRow, width int) (left, right []span) {
 	}
 	right = cells(width, state, elapsed(task.StartedAt, task.CompletedAt, task.State), tokens(task.Usage), cost(task.Usage))
 	left = []span{mark, term.Plain.Of(" " + indented(task))}
-	if room := width - p.m.look.measure(right...) - p.labelWidth; room >= 16 {
+	if room := width - p.m.look.measure(right...) - p.labelWidth; room >= 20 {
 		left = append(left, term.Dim.Of(spaces(p.labelWidth-term.Width(indented(task))+2)+task.Title))
 	}
 	return left, right

@@ -61,7 +61,7 @@ func TestALongTranscript(t *testing.T) {
 		if i < 220 || i%(200**scale) == 0 {
 			turns = append(turns, mockmodel.Turn{})
 		}
-		turns[len(turns)-1] = turns[len(turns)-1].And("glob", M{"pattern": fmt.Sprintf("call-%d.", i)})
+		turns[len(turns)-1] = turns[len(turns)-1].And("read", M{"filePath": fmt.Sprintf("call-%d.", i)})
 	}
 	script, run := work(h, "build", turns...)
 	for asked := 220; asked < len(turns); asked++ {

@@ -44,7 +44,7 @@ func options(pairs ...string) (all []M) {
 
 func newStage(t *testing.T) *stage {
 	h := harness.Start(t, harness.Config("prices: {mock/model: {input: 3, output: 15}, mock/auditor: {input: 3, output: 15}}"))
-	shop := h.NewRepo("shop-api", harness.Files{"api/server.go": serverSource, "api/auth.go": "package api\n\nfunc (s *Server) authenticate(next http.Handler) http.Handler\n"})
+	shop := h.NewRepo("shop-api", harness.Files{"api/server.go": serverSource, "test": "#!/bin/sh\ngrep -rl limitByKey api\n"})
 	h.AddProject(shop)
 	h.Project, h.Client = shop, h.WithProject(shop)
 	s := &stage{Reeve: h, t: t, surveying: mockmodel.NewHold()}
@@ -82,7 +82,7 @@ func newStage(t *testing.T) *stage {
 		{"id": "build", "title": "Build", "tasks": []string{"implement", "lint"}},
 	}).With("contract", M{
 		"criteria": []M{{"id": "wired", "text": "All routes are limited"}, {"id": "keyed", "text": "Each key has its own limit"}},
-		"checks":   []M{{"id": "grep", "command": "grep -rq limit api", "covers": []string{"wired"}}},
+		"checks":   []M{{"id": "tests", "command": "./test", "covers": []string{"wired"}}},
 	})
 	s.runID = h.Post("/workflow/start", M{"plan": plan, "permission": "ask"}).OK().Str("run.id")
 	harness.Await(t, s.surveying.Arrived)

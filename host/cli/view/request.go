@@ -113,13 +113,13 @@ func permission(p *term.Printer, request api.Request, from string) {
 		p.Line()
 		p.Block(2, term.Dim.Of("Why: "+why))
 	}
-	const always = "  For the rest of this session, always would allow "
+	const always = "For the rest of this session, always would allow "
 	if slices.Equal(scope.Always, []string{"*"}) {
 		p.Line()
-		p.Line(term.Dim.Of(always + "any such " + Words(scope.Permission) + "."))
+		p.Block(2, term.Dim.Of(always+"any such "+Words(scope.Permission)+"."))
 	} else if len(scope.Always) > 0 {
 		p.Line()
-		p.Line(term.Dim.Of(always + "(" + Words(scope.Permission) + "):"))
+		p.Block(2, term.Dim.Of(always+"("+Words(scope.Permission)+"):"))
 		Quote(p, strings.Join(scope.Always, "\n"), false)
 	}
 }
