@@ -132,7 +132,9 @@ func TestAnEditThatWasNotSentIsKept(t *testing.T) {
 func TestGates(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t)
-	human := func(id string) M { return M{"kind": "human", "id": id, "title": "Ask " + id, "prompt": "What of " + id + "?"} }
+	human := func(id string) M {
+		return M{"kind": "human", "id": id, "title": "Ask " + id, "prompt": "What of " + id + "?"}
+	}
 	id := h.StartRun(harness.Plan(human("left"), human("right")))
 	term := open(t, h, small).see("2 waiting", "What of left?")
 	term.press("2", down, enter).see("What of right?", "y approve").press("y", "ship it", enter)

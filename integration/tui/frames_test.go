@@ -77,7 +77,7 @@ func TestFrames(t *testing.T) {
 	frame("5-permission-after-gate", "", "y allow")
 	s.decide()
 	s.Wait(s.runID).Want(api.Completed)
-	frame("6-receipt-after-permission", "5", "Receipt")
+	frame("6-receipt-after-permission", "", "Receipt")
 	s.consult()
 	frame("7-memory", "6", "y apply")
 	frame("8-help", "?", "Anywhere")
