@@ -182,7 +182,7 @@ func (p *inboxPanel) body(f *form, width int) []string {
 	return f.body.at(width, func() []string {
 		switch f.Kind {
 		case api.RequestQuestion:
-			return f.questionnaire.rows(&p.m.look, width, f.TaskID)
+			return f.rows(&p.m.look, width, f.TaskID)
 		case api.RequestPlanReview:
 			return p.m.look.print(width, f.printPlan)
 		default:

@@ -87,7 +87,7 @@ func TestQuestions(t *testing.T) {
 	term.press(enter).see("Some?").press("\x7f").see("(•) red").press(down, down, down, down, enter)
 	term.see("Some?").press(" ", down, down, " ").see("[x] red", "[ ] green", "[x] blue").press(down, enter, "紫", enter)
 	term.see("Skipped?").press("s").see("Own?").press("G", enter, "none of them", enter)
-	term.see("Unwanted?", "n dismiss").press("n")
+	term.see("Unwanted?", "n dismiss").press("n").see("All done.")
 	h.Wait(run).Want(api.Completed)
 	harness.Equal(t, script.Last().ToolResults()[0], `[{"question":"One?","answers":["blue"]},{"question":"Some?","answers":["red","blue","紫"]},`+
 		`{"question":"Skipped?","answers":[]},{"question":"Own?","answers":["none of them"]}]`)

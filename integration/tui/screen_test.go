@@ -155,7 +155,7 @@ func TestHostileTextStaysTextAndWideTextKeepsItsColumns(t *testing.T) {
 	read.Text = "said " + hostile + "\n" + strings.Repeat("漢字", 70)
 	script := h.Model.Script(read, write("out", "wrote "+hostile))
 	h.StartRun(harness.Plan(harness.Agent("job", "asked "+hostile+script.Marker).With("title", "題\u202e名")).With("name", strings.Repeat("走れ", 30)))
-	term := open(t, h, large).see("said "+shown, "file "+shown, "wrote "+shown, `題\u202e名`, "走れ…")
+	term := open(t, h, large).see("said "+shown, "file "+shown, "wrote "+shown, `題\u202e名`, "…  needs input")
 	term.press("4og").see("asked " + shown)
 	term.press("6", enter, "\x1b[200~pasted\u202e\x1b[201~").see(`pasted\u202e`, "esc cancel")
 	harness.Lacks(t, term.raw(), "\x1b]0;owned", "\u202e", "\u009b")
