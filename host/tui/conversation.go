@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"reeve/schema/api"
@@ -84,15 +85,17 @@ func (c *conversation) hear(f frame) {
 }
 
 func (c *conversation) takeInfo(info api.MessageInfo) {
-	if c.messages[info.ID] = info; len(c.drafts) > 0 && c.drafts[0].part.MessageID == info.ID {
+	if c.messages[info.ID] = info; info.Error != nil {
 		c.drafts = nil
-	}
-	if info.Error != nil {
 		c.takePart(api.Part{ID: info.ID, MessageID: info.ID})
 	}
 }
 
 func (c *conversation) takePart(part api.Part) {
+	// A draft stays until its part takes its place, so that the text is never missing from a frame.
+	c.drafts = slices.DeleteFunc(c.drafts, func(d *entry) bool {
+		return d.part.MessageID == part.MessageID && (d.part.Type == part.Type || part.State != nil)
+	})
 	at, known := c.places[part.ID]
 	if !known {
 		at, c.entries = len(c.entries), append(c.entries, nil)

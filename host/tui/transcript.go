@@ -150,7 +150,7 @@ func (p *transcriptPanel) draw(width, height int) content {
 		c.rows = p.m.vacant(width, height, &p.feed, false)
 		return c
 	}
-	entries, drafts, directory := talk.entries, talk.drafts, cmp.Or(task.Directory, p.m.directory)
+	entries, drafts, directory := talk.entries, slices.Clone(talk.drafts), cmp.Or(task.Directory, p.m.directory)
 	c.rows = p.pager.window(document{len(entries) + len(drafts) + 1, func(i int) (rows []string) {
 		switch {
 		case i < len(entries):

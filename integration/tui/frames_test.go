@@ -83,6 +83,6 @@ func TestFrames(t *testing.T) {
 	frame("8-help", "?", "Anywhere")
 	for _, term := range terminals {
 		term.press(escape).lose("Anywhere").quit()
-		harness.Equal(t, strings.Contains(term.raw(), "\x1b[?1049l"), true) // it gave the screen back
+		term.until("the shell's screen again", func(string) bool { return strings.Contains(term.raw(), "\x1b[?1049l") })
 	}
 }
