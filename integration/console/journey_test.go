@@ -1,6 +1,7 @@
 package console
 
 import (
+	"strings"
 	"testing"
 
 	"reeve/integration/browser"
@@ -88,6 +89,11 @@ func TestFromAPastedPlanToItsReceipt(t *testing.T) {
 	p.Click(browser.Role("tab", "Output"))
 	p.See(browser.CSS(".task-body", "Done. "+markup("output")))
 	harness.Equal(t, browser.Eval[bool](p, inert), true)
+
+	harness.Equal(t, browser.Eval[string](p, `try { document.createElement("p").innerHTML = "<b>" } catch (error) { error.name }`), "TypeError")
+	harness.Eventually(t, "the report of the breach", func() bool {
+		return strings.Contains(strings.Join(p.TakeProblems(), ""), "require-trusted-types-for")
+	})
 
 	// Only a session outside a run may implement its plan.
 	planner := h.Model.Script(mockmodel.Use("plan_review", harness.M{"markdown": "# Tidy up\n\n1. Delete *everything*"}), mockmodel.Say("on it"))

@@ -9,6 +9,11 @@ const patienceMs = 1000;
 const widestColumn = 560;
 export const padding = 16;
 
+// The page's only Trusted Types policy. It takes no input, so this is the one script that can be started.
+const rules = { createScriptURL: () => new URL("worker.js", import.meta.url).href };
+/** @type {{createScriptURL: (input: string) => string}} */
+const policy = /** @type {any} */ (globalThis).trustedTypes?.createPolicy("layout-worker", rules) ?? rules;
+
 /** @param {import("../../lib/types.js").Run} run @returns {import("./shape.js").Structure} */
 function structureOf(run) {
   const needs = new Map(run.tasks.map((task) => [task.id, task.needs]));
@@ -36,7 +41,7 @@ export function usePicture(run, room) {
 
   useEffect(() => {
     if (narrow) return;
-    const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
+    const worker = new Worker(policy.createScriptURL(""), { type: "module" });
     const patience = setTimeout(() => setFlow("late"), patienceMs);
     const end = () => {
       clearTimeout(patience);
