@@ -35,6 +35,36 @@ func TestSignInLeavesNoSecretInTheAddressAndSignOutEndsTheToken(t *testing.T) {
 	harness.Lacks(t, browser.Eval[string](p, "location.href"), "code=")
 }
 
+func TestAPageSaysWhenItsTokenHasEnded(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t)
+	p := showPage(t, h, "#/runs")
+	h.CLI("token", "revoke", h.Socket.Command(api.CommandTokenList, nil).OK().Str("#(expiresAt).name")).Want(0)
+	p.See(browser.Role("alert", "expired or was revoked"))
+
+	link := h.Socket.Command(api.CommandConsoleLink, nil).OK().Str("url")
+	p.Go(link[strings.Index(link, "#"):])
+	p.Click(button("Sign out"))
+	p.See(browser.Role("heading", "Sign in to reeve"))
+}
+
+func TestTheThemeIsSwitchedAndKept(t *testing.T) {
+	t.Parallel()
+	p := showPage(t, harness.Start(t), "#/runs")
+	const paper = "getComputedStyle(document.body).backgroundColor"
+	light := harness.JSON(t, browser.Eval[string](p, paper))
+	p.Click(button("Switch between light and dark"))
+	p.Wait(paper + " !== " + light)
+	p.Reload()
+	p.See(browser.Text("No runs yet"))
+	p.Wait(paper + " !== " + light)
+	p.Click(button("Switch between light and dark"))
+	p.Wait(paper + " === " + light)
+
+	p.Scheme("dark") // back at the system's colours, it follows them again
+	harness.Equal(t, browser.Eval[bool](p, paper+" === "+light), false)
+}
+
 func TestSwitchingProjectShowsItsRunsAndWhatWaitsThere(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t)

@@ -1,6 +1,8 @@
 package http_test
 
 import (
+	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -114,6 +116,27 @@ func TestASignInExpires(t *testing.T) {
 	var kept int
 	harness.Must(t, db.QueryRow("SELECT count(*) FROM tokens WHERE expires_at > 0").Scan(&kept))
 	harness.Equal(t, kept, 1)
+}
+
+func TestAStreamEndsWithItsSignIn(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t)
+	console := signIn(t, h)
+	// A slow start may outlast the token, and then gets a longer one.
+	for life := 2 * time.Second; ; life *= 2 {
+		h.Terminate()
+		_, err := h.Database().Exec("UPDATE tokens SET expires_at = ? WHERE expires_at > 0", time.Now().Add(life).UnixMilli())
+		harness.Must(t, err)
+		h.Serve()
+		stream := console.Open(console.Request("GET", "/event", nil))
+		_, err = io.Copy(io.Discard, stream.Body)
+		harness.Must(t, errors.Join(err, stream.Body.Close()))
+		if stream.StatusCode != 401 {
+			harness.Equal(t, stream.StatusCode, 200)
+			break
+		}
+	}
+	console.Get("/workflow").Fails(401, api.Unauthorized)
 }
 
 func TestCheckPlacesEachProblemInTheText(t *testing.T) {

@@ -3,6 +3,9 @@ import { remembered, Store } from "./store.js";
 /** The browser's token. Empty when it is signed out. */
 export const token = remembered("reeve.token");
 
+/** Set from the moment that the daemon refuses the token until the next sign-in, so that every tab can say so. */
+export const lapsed = remembered("reeve.lapsed");
+
 /** The id of the project that this tab shows. */
 export const projectID = new Store("");
 
@@ -29,7 +32,10 @@ export async function send(path, init) {
     throw new ApiError(0, { name: "Unreachable", error: "The daemon does not answer." });
   });
   if (response.ok) return response;
-  if (response.status === 401 && token.value === sent && !path.startsWith("/console/")) token.set("");
+  if (response.status === 401 && token.value === sent && !path.startsWith("/console/")) {
+    lapsed.set("yes");
+    token.set("");
+  }
   throw new ApiError(response.status, await response.json());
 }
 

@@ -1,5 +1,5 @@
 import { InboxPage, useWaiting } from "../inbox/page.js";
-import { command, projectID, token } from "../lib/api.js";
+import { command, lapsed, projectID, token } from "../lib/api.js";
 import { useLive } from "../lib/live.js";
 import { useRoute } from "../lib/route.js";
 import { useStore } from "../lib/store.js";
@@ -32,7 +32,9 @@ function Porch({ title, children }) {
 
 function SignedOut() {
   const error = useStore(refusal);
-  return html`<${Porch} title="Sign in to reeve">
+  const ended = useStore(lapsed);
+  return html`<${Porch} title=${ended ? "Sign in again" : "Sign in to reeve"}>
+    ${ended && html`<p role="alert">This browser's sign-in has expired or was revoked.</p>`}
     <p class="muted">Run this in your project's folder. It opens a link that signs this browser in.</p>
     <pre class="card">reeve web</pre>
     ${error && html`<${Failure} error=${error} />`}

@@ -1,4 +1,4 @@
-import { command, projectID, request, token } from "../lib/api.js";
+import { command, lapsed, projectID, request, token } from "../lib/api.js";
 import { go } from "../lib/route.js";
 import { Store } from "../lib/store.js";
 
@@ -23,6 +23,7 @@ export async function signInFromLink() {
   projectID.set(link.get("project") ?? projectID.value);
   try {
     token.set((await request("POST", "/console/sign-in", { code })).token);
+    lapsed.set("");
     refusal.set(undefined);
   } catch (error) {
     if (!token.value) refusal.set(/** @type {Error} */ (error));
@@ -39,4 +40,5 @@ export async function signOut() {
     );
   }
   token.set("");
+  lapsed.set("");
 }
