@@ -87,8 +87,14 @@ func (p *Page) Fill(target Target, text string) {
 	case text == "":
 		p.Press(kb.Backspace)
 	default:
-		send(p, input.InsertText, input.InsertTextParams{Text: text})
+		p.Paste(text)
 	}
+}
+
+// Paste inserts text at whatever has the focus.
+func (p *Page) Paste(text string) {
+	p.t.Helper()
+	send(p, input.InsertText, input.InsertTextParams{Text: text})
 }
 
 // Press types keys, such as "j" or kb.Enter, at whatever has the focus.

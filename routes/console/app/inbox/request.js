@@ -41,8 +41,12 @@ function Card({ request, runName }) {
   /** @type {import("./answer.js").Answering["send"]} */
   const send = (reply, deliver) =>
     run(reply, async () => {
+      const page = /** @type {HTMLElement | null | undefined} */ (card.current?.closest('[tabindex="-1"]'));
       try {
         await deliver();
+        // The button goes, and Tab should lead from here to the next request.
+        if (document.activeElement === document.body || card.current?.contains(document.activeElement))
+          page?.focus({ preventScroll: true });
         setDraft(undefined);
         setClosed("Answered.");
       } catch (fault) {
