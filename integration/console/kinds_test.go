@@ -26,6 +26,7 @@ func TestMapsChecksAndAgentsHavePanelsBeforeAndAfterAnImport(t *testing.T) {
 		p.Go("#/runs/" + id + "/each")
 		p.See(browser.CSS(`.task-items a[href*="` + id + `"]`))
 		p.Click(browser.CSS(".task-items a:last-child"))
+		p.See(browser.CSS(".task-head", "each-2"))
 		p.See(browser.CSS(".task-panel", "nothing amiss"))
 		p.Go("#/runs/" + id + "/good")
 		p.See(browser.CSS(".task-body pre", "42"))
@@ -60,6 +61,9 @@ func TestAV1PlanStartsAndItsPhaseIsRetried(t *testing.T) {
 	p.See(browser.CSS("button:enabled:not([aria-disabled=true])", "Start run"))
 	p.Click(button("Start run"))
 	p.See(runState(api.Failed))
+	p.See(browser.CSS("[data-column=false]"))
+	const downwards = `[...document.querySelectorAll(".node-title")].sort((a, b) => a.getBoundingClientRect().y - b.getBoundingClientRect().y).map((e) => e.textContent)`
+	harness.Equal(t, browser.Eval[[]string](p, downwards), []string{"Draft", "Sum", "Redraft"})
 	p.Click(browser.CSS(".node", "Redraft"))
 	p.See(browser.CSS(".task-reason", "not now"))
 	p.Click(control("Retry"))

@@ -58,8 +58,7 @@ function isLong(graph) {
 
 /** @param {Item[]} items @returns {Piece} */
 function flow(items) {
-  // Where the order within a rank is free, dagre puts the last first.
-  const graph = graphOf(items.toReversed());
+  const graph = graphOf(items);
   const down = isLong(graph);
   const blocks = new Map(items.map((item) => [item.id, block(item)]));
   for (const [id, { width, height }] of blocks) graph.setNode(id, { width, height });
@@ -67,6 +66,12 @@ function flow(items) {
   layout(graph);
 
   const piece = { ...blank(), width: graph.graph().width, height: graph.graph().height };
+  // Where the order within a rank is free, dagre puts the last first; its mirror image has the plan's order.
+  const places = [...graph.nodes().map((id) => graph.node(id)), ...graph.edges().flatMap((e) => graph.edge(e).points)];
+  for (const point of places) {
+    if (down) point.x = piece.width - point.x;
+    else point.y = piece.height - point.y;
+  }
   for (const [id, each] of blocks) {
     const { x, y } = graph.node(id);
     place(piece, each, x - each.width / 2, y - each.height / 2);
