@@ -107,7 +107,7 @@ func TestTheTimelineShowsEveryAttempt(t *testing.T) {
 func TestARunOffersTheControlsOfItsState(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t)
-	script := h.Model.Sequence(mockmodel.Fail(http.StatusBadRequest, "no such model"), mockmodel.Say("done"))
+	script := h.Model.Sequence(mockmodel.Fail(http.StatusBadRequest, "no such model\u202e"), mockmodel.Say("done"))
 	run := h.Run(harness.Plan(readingTask("work", "Work", script.Marker), gateTask("ask", "Ask", "work"))).Want(api.Failed)
 	p := showRun(t, h, run.ID)
 	offers := func(state api.State, want string) {
@@ -118,7 +118,7 @@ func TestARunOffersTheControlsOfItsState(t *testing.T) {
 
 	offers(api.Failed, "Retry")
 	p.Click(control("Retry"))
-	harness.Contains(t, p.See(browser.Role("dialog", "Retry")), "no such model")
+	harness.Contains(t, p.See(browser.Role("dialog", "Retry")), `no such model\u202e`)
 	p.Click(browser.Role("button", "Retry work"))
 	offers(api.NeedsInput, "Pause Stop")
 	p.Click(control("Pause"))
@@ -161,6 +161,7 @@ func TestTheReceiptShowsEvidenceOutputAndEarlierRounds(t *testing.T) {
 	p.Click(control("Verify again"))
 	p.See(browser.Role("heading", "Verified"))
 	harness.Contains(t, p.See(receipt), "2 of 2 passed", "Judged by the auditor", h.GetRun(runID).Receipt.Criteria[1].Evidence[0])
+	harness.Equal(t, browser.Eval[string](p, `getComputedStyle(document.querySelector(".evidence")).paddingLeft`), "10px")
 	p.Click(browser.CSS("summary", "cat proof").In(receipt))
 	harness.Equal(t, p.See(browser.CSS("pre").In(receipt)), "<img src=x onerror=alert(1)>")
 	p.Click(browser.CSS("summary", "Round 1"))
@@ -199,6 +200,7 @@ func TestNothingScrollsSidewaysOnAPhone(t *testing.T) {
 	p.Click(browser.CSS(".run-row"))
 	fits(browser.CSS("[data-task=last]", "After unbroken"))
 	fits(browser.Role("region", "Waiting for you"))
+	p.Wait(`document.querySelector("h1").scrollWidth <= document.querySelector("h1").clientWidth`) // the name wraps
 	p.Click(browser.Role("tab", "Timeline"))
 	fits(browser.CSS(".timeline .span"))
 	p.Click(browser.Role("tab", "Receipt"))

@@ -1,6 +1,7 @@
 import { command } from "../lib/api.js";
 import { submitted, typed, useAction } from "../lib/form.js";
 import { Button, Dialog, Failure, html, StateIcon, useState } from "../lib/ui.js";
+import { prose } from "../text/verbatim.js";
 import { ended } from "./facts.js";
 
 /** @typedef {import("../lib/types.js").Run} Run */
@@ -119,7 +120,7 @@ function RetryDialog({ run, sender }) {
             <${StateIcon} state=${task.state} />
             <span class="run-name grow">
               <strong class="clip">${task.parentID ? task.label : task.title}</strong>
-              <span class="clip muted" title=${task.reason}>${task.reason}</span>
+              <span class="clip muted" title=${task.reason}>${prose(task.reason ?? "")}</span>
             </span>
             <${Button} label="Retry ${task.label}" onClick=${() => sender.send("workflow.retry", { taskID: task.id })}>Retry<//>
           </li>`,

@@ -4,6 +4,7 @@ import { ago, cost, count, date, tokens } from "../lib/format.js";
 import { useShortcuts } from "../lib/keys.js";
 import { useLive, useNow } from "../lib/live.js";
 import { Badge, Button, Empty, Failure, html, Icon, Loading, StateIcon, Tabs, useRef, useState } from "../lib/ui.js";
+import { prose } from "../text/verbatim.js";
 import { currentReceipt, elapsed, ended, endOf, needsPerson } from "./facts.js";
 import { Progress } from "./progress.js";
 
@@ -101,7 +102,7 @@ function Rows({ runs, counts }) {
         <${StateIcon} state=${run.state} />
         <span class="run-name">
           <strong class="clip">${run.name}</strong>
-          <span class="clip muted"><time title=${date(run.createdAt)}>${ago(run.createdAt, now)}</time>${run.reason && ` · ${run.reason}`}</span>
+          <span class="clip muted"><time title=${date(run.createdAt)}>${ago(run.createdAt, now)}</time>${run.reason && prose(` · ${run.reason}`)}</span>
         </span>
         <span><${Badge} state=${outcome ?? run.state} /></span>
         <span class="wide">${tasks && html`<${Progress} counts=${tasks} />`}</span>
