@@ -131,8 +131,8 @@ func TestAStreamEndsWithItsSignIn(t *testing.T) {
 		stream := console.Open(console.Request("GET", "/event", nil))
 		_, err = io.Copy(io.Discard, stream.Body)
 		harness.Must(t, errors.Join(err, stream.Body.Close()))
-		if stream.StatusCode != 401 {
-			harness.Equal(t, stream.StatusCode, 200)
+		if stream.StatusCode != http.StatusUnauthorized {
+			harness.Equal(t, stream.StatusCode, http.StatusOK)
 			break
 		}
 	}
