@@ -37,6 +37,10 @@ func (a *app) openView(ctx context.Context, prefix string) error {
 	}
 	defer h.Close()
 	options := tui.Options{Directory: h.directory, Connect: a.rejoinProject, Note: a.note}
+	options.Register = func(ctx context.Context) error {
+		_, err := h.AddProject(ctx, h.directory)
+		return err
+	}
 	if prefix != "" {
 		run, err := h.findRun(ctx, prefix)
 		if err != nil {

@@ -126,7 +126,7 @@ func (p *inboxPanel) page(n int) {
 func (p *inboxPanel) appetite(width int) (rows, weight int) {
 	f := p.current()
 	if f == nil {
-		return 1, 1
+		return p.feed.room(1), 1
 	}
 	if rows = len(p.body(f, width)); len(p.requests) > 1 {
 		rows += min(len(p.requests), maxListed) + 1

@@ -62,6 +62,7 @@ func (m *model) moveActions() []action {
 		}
 	}
 	return section("Anywhere", nil,
+		action{keys: "enter", when: func() bool { return m.noProject() && m.help == nil }, do: just(m.adopt)},
 		action{keys: "tab shift+tab right left l h", hint: "panel", help: "next panel; shift+tab goes back", do: func(key string) {
 			panels := m.panels()
 			m.focus = panels[(slices.Index(panels, m.focus)+len(panels)+direction(key, "shift+tab", "left", "h"))%len(panels)]
@@ -141,15 +142,19 @@ func (m *model) hints() (some, always []hint) {
 	case m.help != nil:
 		return []hint{{"↑ ↓", "scroll"}, {"esc", "close"}}, nil
 	}
+	always = []hint{{"?", "help"}, {"q", "quit"}}
+	if m.noProject() {
+		return []hint{{"enter", "add this folder"}}, always
+	}
 	if len(m.inbox.requests) > 0 && m.focus != m.inbox {
 		some = []hint{{strconv.Itoa(slices.Index(m.panels(), panel(m.inbox)) + 1), "answer"}}
 	}
 	for _, a := range m.actions {
-		if a.hint != "" && !m.noProject() && m.applies(a) && (a.guard == nil || a.guard.ready) {
+		if a.hint != "" && m.applies(a) && (a.guard == nil || a.guard.ready) {
 			some = append(some, hint{a.shownKey(), a.hint})
 		}
 	}
-	return some, []hint{{"?", "help"}, {"q", "quit"}}
+	return some, always
 }
 
 func (m *model) hintRow() string {

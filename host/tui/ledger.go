@@ -109,7 +109,7 @@ func (p *ledgerPanel) appetite(int) (rows, weight int) {
 	if len(p.receipts) > 0 {
 		return far - 2, 3
 	}
-	return 3 * len(p.events), 2
+	return p.newest.room(3 * len(p.events)), 2
 }
 
 func (p *ledgerPanel) draw(width, height int) content {

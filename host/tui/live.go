@@ -50,7 +50,7 @@ func decode(raw api.Frame) (f frame, err error) {
 func (f frame) fresh() bool { return f.kind == api.FrameConnected || f.kind == api.FrameResync }
 
 // listen sends the project's frames until ctx ends, through any number of connections.
-func listen(ctx context.Context, connect func(context.Context) (*client.Client, error), to chan<- news) {
+func listen(ctx context.Context, connect func(context.Context) (*client.Client, error), to chan<- news, registered <-chan struct{}) {
 	send := func(n news) {
 		select {
 		case to <- n:
@@ -78,13 +78,31 @@ func listen(ctx context.Context, connect func(context.Context) (*client.Client, 
 		return ctx.Err()
 	}
 	for ctx.Err() == nil {
-		send(news{err: follow()})
+		err := follow()
+		send(news{err: err})
+		var retry <-chan time.Time
+		if !errors.Is(err, ErrNoProject) {
+			retry = time.After(wait)
+		}
 		select {
-		case <-time.After(wait):
+		case <-retry:
 			wait = min(2*wait, lastRetry)
+		case <-registered:
 		case <-ctx.Done():
 		}
 	}
+}
+
+// adopt makes the folder a project. The listener is woken even if that fails, since it replaces a daemon that crashed.
+func (m *model) adopt() {
+	m.start(func() tea.Msg {
+		err := m.register(m.ctx)
+		select {
+		case m.registered <- struct{}{}:
+		default:
+		}
+		return step(func() { m.failure = err })
+	})
 }
 
 func (m *model) awaitNews() {

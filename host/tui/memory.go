@@ -137,7 +137,9 @@ func (p *memoryPanel) send(message string) {
 	})
 }
 
-func (p *memoryPanel) appetite(width int) (rows, weight int) { return len(p.rows(width)), 2 }
+func (p *memoryPanel) appetite(width int) (rows, weight int) {
+	return p.feed.room(len(p.rows(width))), 2
+}
 
 func (p *memoryPanel) draw(width, height int) content {
 	c, rows := content{name: "Memory"}, p.rows(width)

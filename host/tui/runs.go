@@ -94,7 +94,7 @@ func (p *runsPanel) move(n int) {
 	}
 }
 
-func (p *runsPanel) appetite(int) (rows, weight int) { return min(len(p.runs), 12), 2 }
+func (p *runsPanel) appetite(int) (rows, weight int) { return p.feed.room(min(len(p.runs), 12)), 2 }
 
 func (p *runsPanel) draw(width, height int) content {
 	c := content{name: "Runs"}

@@ -47,7 +47,8 @@ func (m *model) body(height int) []string {
 		return m.box(content{name: "Keys", rows: rows, note: term.Dim.Of(view.When(m.help.more, "↓ more"))}, m.width, height, true)
 	case m.noProject():
 		return m.box(content{rows: m.look.centred(width, inner, slices.Concat([]span{
-			term.Bold.Of("Nothing has run in this folder yet"), term.Dim.Of(m.directory), {},
+			term.Bold.Of("This folder is not a project yet"), term.Dim.Of(m.directory), {},
+			accent.Of("enter                 add this folder"),
 		}, firstSteps())...)}, m.width, height, false)
 	}
 	rows := make([]string, height)
@@ -70,7 +71,6 @@ func firstSteps() []span {
 	return []span{
 		term.Cyan.Of("reeve run plan.json   run a plan here"),
 		term.Cyan.Of("reeve demo            see a whole run"),
-		{}, term.Dim.Of("A run shows here as soon as it starts."),
 	}
 }
 
@@ -109,6 +109,14 @@ func (m *model) vacant(width, height int, f *feed, loaded bool, empty ...span) [
 		empty = []span{term.Dim.Of("Loading…")}
 	}
 	return m.look.centred(width, height, empty...)
+}
+
+// room raises the rows that a panel asks for to those in which vacant can tell of a failed read.
+func (f *feed) room(rows int) int {
+	if f.err != nil {
+		return max(rows, maxFailureRows)
+	}
+	return rows
 }
 
 // stale returns the note of a panel whose last read failed, and else note.

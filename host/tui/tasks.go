@@ -167,7 +167,7 @@ func (p *tasksPanel) move(n int) {
 	p.m.transcript.sync()
 }
 
-func (p *tasksPanel) appetite(int) (rows, weight int) { return len(p.rows) + 1, 4 }
+func (p *tasksPanel) appetite(int) (rows, weight int) { return p.feed.room(len(p.rows) + 1), 4 }
 
 func (p *tasksPanel) draw(width, height int) content {
 	c := content{name: "Tasks"}

@@ -18,8 +18,12 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"reeve/host/cli/term"
+	"reeve/host/tui/tmuxenv"
 	"reeve/sdk/client"
 )
+
+// Lip Gloss, being imported, has been initialised by now.
+func init() { tmuxenv.Restore() }
 
 // ErrNoProject is the error of Options.Connect while the folder is not a project.
 var ErrNoProject = errors.New("the folder is not a project")
@@ -30,6 +34,8 @@ type Options struct {
 	Directory, RunID string
 	// Connect returns a client of the project. It is called again whenever the event stream ends.
 	Connect func(context.Context) (*client.Client, error)
+	// Register makes the folder a project, when the person asks for that.
+	Register func(context.Context) error
 	// Note is given what the person should still know once the screen is gone.
 	Note func(string)
 }
@@ -43,7 +49,7 @@ func Run(ctx context.Context, options Options) error {
 		settings = append(settings, tea.WithColorProfile(colorprofile.ASCII))
 	}
 	m := newModel(ctx, options)
-	go listen(ctx, options.Connect, m.news)
+	go listen(ctx, options.Connect, m.news, m.registered)
 	_, err := tea.NewProgram(m, settings...).Run()
 	for _, form := range m.inbox.forms {
 		if kept := form.draft.Close(false); kept != "" {
@@ -65,6 +71,9 @@ type model struct {
 	ctx       context.Context
 	directory string
 	news      chan news
+	// registered wakes the listener, which rests while the folder is not a project.
+	registered chan struct{}
+	register   func(context.Context) error
 	// client is nil until the first connection, and offline is why there is none now.
 	client  *client.Client
 	offline error
@@ -99,6 +108,7 @@ type step func()
 
 func newModel(ctx context.Context, options Options) *model {
 	m := &model{ctx: ctx, directory: options.Directory, news: make(chan news, maxBatch), unsent: map[string]string{}, look: newLook()}
+	m.registered, m.register = make(chan struct{}, 1), options.Register
 	m.runs, m.tasks, m.inbox = newRunsPanel(m), newTasksPanel(m), newInboxPanel(m)
 	m.transcript, m.ledger, m.memory = newTranscriptPanel(m), newLedgerPanel(m), newMemoryPanel(m)
 	m.focus, m.actions = m.runs, m.actionTable()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
 	"strings"
 	"syscall"
@@ -30,13 +31,26 @@ func TestOtherCommandsAskTheTerminalNothing(t *testing.T) {
 	harness.Lacks(t, term.raw(), "\x1b")
 }
 
+func TestOtherCommandsAskTmuxNothingAndChildrenStillFindIt(t *testing.T) {
+	t.Parallel()
+	h, tools := harness.Start(t), t.TempDir()
+	harness.Must(t, os.WriteFile(tools+"/tmux", []byte("#!/bin/sh\necho tmux was asked >/dev/tty\n"), 0o755))
+	inTmux := small
+	inTmux.env = []string{"TERM=tmux-256color", "TMUX=outer", "PATH=" + tools + ":" + os.Getenv("PATH")}
+	inTmux.args = []string{"version"}
+	harness.Lacks(t, open(t, h, inTmux).see("reeve ").raw(), "tmux was asked")
+
+	work(h, "plan", mockmodel.Use("plan_review", M{"markdown": "# Idea"}))
+	inTmux.args, inTmux.env = nil, append(inTmux.env, `VISUAL=echo "within $TMUX" >>`)
+	open(t, h, inTmux).press("3").see("e edit").press("e").see("+within outer")
+}
+
 func TestANewFolderFillsAsWorkBeginsAndOutlivesACrash(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
-	term := open(t, h, small).see("Nothing has run in this folder yet")
+	term := open(t, h, small).see("This folder is not a project yet", "enter add this folder")
 	harness.Equal(t, h.CLI("project", "list").Want(0).Stdout, "")
-	h.CLI("project", "add", ".").Want(0)
-	term.see("No runs yet", "Nothing waits for you", "● live")
+	term.press(enter).see("No runs yet", "Nothing waits for you", "● live")
 
 	hold := mockmodel.NewHold()
 	plan := harness.Plan(harness.Agent("job", h.Model.Script(done.After(hold)).Marker))

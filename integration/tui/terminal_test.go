@@ -34,6 +34,8 @@ type setup struct {
 	env, args     []string
 	// typed is waiting in the terminal when the program starts.
 	typed string
+	// logs sends standard error to the terminal too.
+	logs bool
 }
 
 var small, large = setup{width: 100, height: 30}, setup{width: 180, height: 50}
@@ -76,6 +78,9 @@ func open(t *testing.T, h *harness.Reeve, s setup) *terminal {
 	cmd := h.Cmd(s.args...)
 	cmd.Env = slices.Concat(cmd.Env, []string{"TERM=xterm-256color", "COLORTERM=truecolor", "TMPDIR=" + t.TempDir()}, s.env)
 	cmd.Stdin, cmd.Stdout, cmd.SysProcAttr = theirs, theirs, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	if s.logs {
+		cmd.Stderr = theirs
+	}
 	term.child = h.Launch(cmd)
 	// Both copies end with the terminal. The second carries the emulator's answers to queries.
 	go func() { _, _ = io.Copy(term, ours) }()
