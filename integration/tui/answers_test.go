@@ -96,7 +96,7 @@ func TestQuestions(t *testing.T) {
 
 // reviewing opens a session that proposes two plans, and a view whose editor adds a step.
 func reviewing(t *testing.T) (h *harness.Reeve, session string, term *terminal) {
-	h = harness.Start(t)
+	h = harness.Start(t, harness.Config("agents: {careful: {prompt: Take care.}}"))
 	propose := func(text string) mockmodel.Turn { return mockmodel.Use("plan_review", M{"markdown": text}) }
 	script := h.Model.Script(propose("# First idea"), propose("# Second idea\n\n- one step <!-- unseen -->"), done)
 	session = h.Post("/session", M{"agent": "plan"}).OK().Str("id")
@@ -157,4 +157,11 @@ func TestTheMemoryAssistant(t *testing.T) {
 	term.see("Two ideas.", "2 proposals", "y apply").press("y").see("1 proposal ", "n reject").press("n").see("Proposal rejected")
 	harness.Equal(t, h.Command(api.CommandMemoryList, nil).Strings("items.#.text"), []string{"Use pnpm."})
 	term.press("C").see("Clear the conversation?").press("y").see("Tell the assistant")
+}
+
+func TestAPlanGoesToTheAgentThatWasChosen(t *testing.T) {
+	t.Parallel()
+	h, session, term := reviewing(t)
+	term.see("implemented by build", "w agent").press("zw").see("implemented by careful").press("y", enter).see("Applied")
+	harness.Equal(t, h.Command(api.CommandReviewList, M{"sessionID": session}).OK().Strings("items.#.reply.destination"), []string{"careful"})
 }
