@@ -143,6 +143,14 @@ func TestTheKeyboardReachesATaskAndComesBack(t *testing.T) {
 	p.Press(kb.Escape)
 	p.Gone(browser.Role("dialog", ""))
 
+	// The page hears late that a dialog has closed, and must leave the focus where it has gone since.
+	p.Wait(`!document.querySelector("dialog")`)
+	p.Press("?")
+	p.See(browser.Role("dialog", ""))
+	browser.Eval[bool](p, `document.querySelector("dialog").close(), document.querySelector(".brand").focus(), true`)
+	p.Wait(`!document.querySelector("dialog")`)
+	harness.Equal(t, p.Count(browser.CSS(".brand:focus")), 1)
+
 	p.Press(kb.ArrowDown + kb.Enter)
 	p.See(node("a", api.NeedsInput).In(browser.CSS("[data-column=false]")))
 	for range 20 {

@@ -102,7 +102,9 @@ export function Dialog({ title, onClose, children }) {
     const element = dialog.current;
     element?.showModal();
     return () => {
-      element?.close();
+      // After Esc the browser has given the focus back already, and a quick key may have moved it on.
+      if (!element?.open) return;
+      element.close();
       opener?.focus();
     };
   }, []);
