@@ -54,6 +54,8 @@ type EventData struct {
 	SessionPermissionMode string               `json:"sessionPermissionMode,omitzero"`
 	Round                 int                  `json:"round,omitzero"`
 	Outcome               Outcome              `json:"outcome,omitzero"`
+	Merge                 MergeState           `json:"merge,omitzero"`
+	Commit                string               `json:"commit,omitzero"`
 	Actor                 string               `json:"actor,omitzero"`
 	Reason                string               `json:"reason,omitzero"`
 }
