@@ -103,6 +103,7 @@ type MessageInfo struct {
 
 	// A user's message.
 	Model *ModelRef `json:"model,omitzero"`
+	Actor string    `json:"actor,omitzero" doc:"Who sent it with workflow.steer."`
 
 	// An assistant's.
 	ParentID   string        `json:"parentID,omitzero"`
