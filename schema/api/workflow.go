@@ -80,6 +80,7 @@ type Preview struct {
 	PlanHash            string         `json:"planHash"`
 	Permission          plan.Mode      `json:"permission"`
 	Checks              []PreviewCheck `json:"checks"`
+	Copies              []PreviewCopy  `json:"copies,omitzero" doc:"What workspace.copy would put in a new worktree."`
 	Gates               []string       `json:"gates"`
 	Models              []string       `json:"models" doc:"Each provider/model that the run would call."`
 	Warnings            []string       `json:"warnings"`

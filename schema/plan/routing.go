@@ -90,9 +90,12 @@ const (
 	WorkspaceLoopWorktree WorkspaceMode = "per-loop-worktree"
 )
 
-// Workspace chooses a task's folder.
+// Workspace chooses a task's folder, and says how to prepare it if it is a new worktree.
 type Workspace struct {
-	Mode WorkspaceMode `json:"mode"`
+	Mode                WorkspaceMode `json:"mode"`
+	Copy                []string      `json:"copy,omitzero" maxItems:"100" maxBytes:"1024" doc:"Globs of the files that git ignores in the project's folder, to copy into a new worktree."`
+	Setup               string        `json:"setup,omitzero" notBlank:"true" maxBytes:"65536" doc:"A command to run in a new worktree after the copy. It has no shell."`
+	SetupTimeoutSeconds int           `json:"setupTimeoutSeconds,omitzero" minimum:"1" maximum:"86400" doc:"1200 if absent."`
 }
 
 // IsWorktree reports whether w, which may be nil, asks for a git worktree.

@@ -16,14 +16,23 @@ func (v *validator) checkPolicy() {
 			v.checkRouting(&task.Map.TaskTemplate.Routing, &outer, templateAt(i))
 		}
 	}
-	switch {
-	case outer.Mode == PermissionsReportOnly:
-		v.checkChangesNothing("a report-only plan")
-	case v.Workspace.IsReadOnly():
-		v.checkChangesNothing("a plan with a read-only workspace")
-	case v.Permission == ModePlan:
-		v.checkChangesNothing("a plan with the permission plan")
+	v.checkLoopWorktree()
+	if plan := v.changesNothing(); plan != "" {
+		v.checkChangesNothing(plan)
 	}
+}
+
+// changesNothing describes a plan that has promised so, and is empty for any other.
+func (v *validator) changesNothing() string {
+	switch {
+	case Combine(v.Permissions).Mode == PermissionsReportOnly:
+		return "a report-only plan"
+	case v.Workspace.IsReadOnly():
+		return "a plan with a read-only workspace"
+	case v.Permission == ModePlan:
+		return "a plan with the permission plan"
+	}
+	return ""
 }
 
 func (v *validator) checkChangesNothing(plan string) {
@@ -52,6 +61,9 @@ func (v *validator) checkRouting(routing *Routing, outer *Permissions, at place)
 	}
 	if own := routing.Workspace; own != nil && !own.IsReadOnly() && v.Workspace.IsReadOnly() {
 		v.add(CodePolicyContradiction, at.pointer("/workspace/mode"), "%s has the workspace %s in a read-only plan", v.owner(at), own.Mode)
+	}
+	if routing.Workspace != nil {
+		v.checkWorkspace(routing.Workspace, at)
 	}
 	if routing.Permissions != nil {
 		v.checkPermissions(routing.Permissions, outer, at)

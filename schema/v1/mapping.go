@@ -32,7 +32,7 @@ func newMapping(source *Plan) *mapping {
 		Phases:        make([]plan.Phase, 0, 1+len(source.Phases)),
 		Final:         source.FinalTaskID,
 		OverlapPolicy: source.OverlapPolicy,
-		Routing:       plan.Routing{Model: source.Model.native(), Permissions: source.Permissions, Workspace: source.Workspace},
+		Routing:       plan.Routing{Model: source.Model.native(), Permissions: source.Permissions, Workspace: source.Workspace.native()},
 	}}
 	native := m.native
 	if budget := source.Budget; budget != nil {
@@ -134,7 +134,7 @@ func (s *Settings) agent(kind Kind, title, prompt string, output *plan.Output) p
 
 func (s *Settings) template(title string, output *plan.Output) plan.Template {
 	return plan.Template{Title: title, Output: output, Retry: s.Retry, AllowedTools: s.AllowedTools, Routing: plan.Routing{
-		Model: s.Model.native(), Agent: s.AgentProfile, Permissions: s.Permissions, Budget: s.Budget, Workspace: s.Workspace,
+		Model: s.Model.native(), Agent: s.AgentProfile, Permissions: s.Permissions, Budget: s.Budget, Workspace: s.Workspace.native(),
 	}}
 }
 

@@ -21,7 +21,7 @@ type Plan struct {
 	RequiredGates      []string           `json:"requiredGates" maxLength:"256" doc:"Approvals that every task waits for."`
 	Completion         *Completion        `json:"completion,omitzero"`
 	Model              *Model             `json:"model,omitzero"`
-	Workspace          *plan.Workspace    `json:"workspace,omitzero"`
+	Workspace          *Place             `json:"workspace,omitzero"`
 	Permissions        *plan.Permissions  `json:"permissions,omitzero"`
 	Budget             *Budget            `json:"budget,omitzero"`
 	OverlapPolicy      plan.OverlapPolicy `json:"overlapPolicy,omitzero"`
@@ -74,7 +74,7 @@ type Settings struct {
 	Model        *Model            `json:"model,omitzero"`
 	AgentProfile string            `json:"agentProfile,omitzero" notBlank:"true" maxLength:"256"`
 	AllowedTools []string          `json:"allowedTools,omitzero" doc:"Absent: all tools. Empty: none."`
-	Workspace    *plan.Workspace   `json:"workspace,omitzero"`
+	Workspace    *Place            `json:"workspace,omitzero"`
 	Permissions  *plan.Permissions `json:"permissions,omitzero"`
 	Retry        *plan.Retry       `json:"retry,omitzero" doc:"Absent: 3 attempts on transient failures."`
 	Budget       *plan.Budget      `json:"budget,omitzero"`

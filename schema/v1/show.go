@@ -95,7 +95,7 @@ func showSettings(native *plan.Template) Settings {
 	settings := Settings{
 		AgentProfile: native.Agent,
 		AllowedTools: native.AllowedTools,
-		Workspace:    native.Workspace,
+		Workspace:    showPlace(native.Workspace),
 		Permissions:  native.Permissions,
 		Retry:        native.Retry,
 		Budget:       native.Budget,
