@@ -23,6 +23,7 @@ type runRequest struct {
 	file *planfile.File
 	// revisionID is set if the file is that of a saved plan.
 	revisionID string
+	values     plan.Values
 	directory  string
 	permission plan.Mode
 	yes        bool
@@ -37,14 +38,17 @@ func (a *app) runCommand() *cobra.Command {
 	var request runRequest
 	var saved bool
 	cmd := &cobra.Command{
-		Use:   "run PLAN",
+		Use:   "run PLAN [NAME=VALUE...]",
 		Short: "Preview a plan, run it and show its receipt",
-		Long: "Preview the plan in the file PLAN (- for standard input), ask, run it in this\nproject and show its receipt. Whatever needs a person is asked in place.\n\n" +
+		Long: "Preview the plan in the file PLAN (- for standard input), ask, run it in this\nproject and show its receipt. Whatever needs a person is asked in place.\nNAME=VALUE gives a value to one of the plan's parameters.\n\n" +
 			"Exit codes: 0 completed; 1 failed or stopped; 2 bad usage, plan or config;\n" +
 			"3 not ended: blocked, waiting for a person, or left with Ctrl-C.",
-		Example: "  reeve run plan.json\n  reeve run plan.json --yes --json | jq .receipt.outcome\n  reeve run --saved nightly",
-		Args:    takes("PLAN"),
+		Example: "  reeve run plan.json\n  reeve run plan.json --yes --json | jq .receipt.outcome\n  reeve run --saved nightly branch=main",
+		Args:    func(cmd *cobra.Command, args []string) error { return takes("PLAN")(cmd, args[:min(len(args), 1)]) },
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if request.values, err = parseValues(args[1:]); err != nil {
+				return err
+			}
 			if !saved {
 				if request.file, err = a.readFile(planfile.Plan, args[0]); err != nil {
 					return err
@@ -90,12 +94,12 @@ func (m *modeFlag) Set(value string) error {
 func (a *app) run(ctx context.Context, c *client.Client, request runRequest) error {
 	preview, err := c.PreviewInFolder(ctx, api.ProjectPreviewRequest{
 		Directory:      request.directory,
-		PreviewRequest: api.PreviewRequest{Plan: request.file.JSON, Permission: request.permission},
+		PreviewRequest: api.PreviewRequest{Plan: request.file.JSON, Permission: request.permission, Params: request.values},
 	})
 	if err != nil {
 		return a.locateIssues(request.file, err)
 	}
-	native, err := request.file.Native()
+	native, err := request.filledPlan()
 	if err != nil {
 		return err
 	}
@@ -120,7 +124,7 @@ func (a *app) run(ctx context.Context, c *client.Client, request runRequest) err
 		defer release()
 		request.signals = signals
 	}
-	start := api.StartRequest{RevisionID: request.revisionID, Permission: request.permission}
+	start := api.StartRequest{RevisionID: request.revisionID, Permission: request.permission, Params: request.values}
 	if start.RevisionID == "" {
 		start.Plan = request.file.JSON
 	}

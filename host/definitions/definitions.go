@@ -62,10 +62,15 @@ func (l *Library) Revise(d *api.Definition, doc *plan.Document, now int64) (*Rev
 	}
 	d.CurrentRevision++
 	d.UpdatedAt = now
-	r := newRevision(api.Revision{ID: api.NewID("wf_rev_"), DefinitionID: d.ID, Revision: d.CurrentRevision, CreatedAt: now}, doc)
+	r, writes := l.add(d.ID, d.CurrentRevision, doc, now)
+	return r, append(writes,
+		upsertDefinition.With(d.ID, d.ProjectID, d.Name, d.Description, d.Source, d.OwnerSessionID, d.CurrentRevision, d.Saved, d.CreatedAt, d.UpdatedAt))
+}
+
+func (l *Library) add(definitionID string, number int, doc *plan.Document, now int64) (*Revision, []store.Write) {
+	r := newRevision(api.Revision{ID: api.NewID("wf_rev_"), DefinitionID: definitionID, Revision: number, CreatedAt: now}, doc)
 	return r, []store.Write{
-		upsertDefinition.With(d.ID, d.ProjectID, d.Name, d.Description, d.Source, d.OwnerSessionID, d.CurrentRevision, d.Saved, d.CreatedAt, d.UpdatedAt),
-		insertRevision.With(r.ID, d.ID, d.CurrentRevision, now, []byte(doc.Raw)),
+		insertRevision.With(r.ID, definitionID, number, now, []byte(doc.Raw)),
 		store.After(func() { l.remember(r) }),
 	}
 }
@@ -127,7 +132,7 @@ func (l *Library) Revision(id string) (*Revision, error) {
 	return r, nil
 }
 
-// Current returns the newest revision of a definition.
+// Current returns the revision of a definition that was saved last.
 func (l *Library) Current(d api.Definition) (*Revision, error) {
 	var id string
 	if _, err := l.store.One(selectRevisionID, []any{d.ID, d.CurrentRevision}, &id); err != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"reeve/schema/api"
+	"reeve/schema/plan"
 	"reeve/schema/planfile"
 )
 
@@ -17,13 +18,13 @@ func (s *Service) Check(ctx context.Context, c Call, request api.CheckRequest) (
 	} else if err != nil {
 		return api.Checked{}, api.FieldError("text", "%v", err)
 	}
-	preview, err := s.Preview(ctx, c, api.PreviewRequest{Plan: file.JSON, Permission: request.Permission})
+	preview, err := s.Preview(ctx, c, api.PreviewRequest{Plan: file.JSON, Permission: request.Permission, Params: request.Params})
 	if refusal, ok := errors.AsType[*api.Error](err); ok && len(refusal.Issues) > 0 {
-		return api.Checked{Issues: placed(file.Locate(refusal.Issues)...)}, nil
+		return api.Checked{Issues: placed(file.Locate(refusal.Issues)...), Params: plan.Declared(file.JSON)}, nil
 	} else if err != nil {
 		return api.Checked{}, err
 	}
-	return api.Checked{Plan: file.JSON, Preview: &preview}, nil
+	return api.Checked{Plan: file.JSON, Preview: &preview, Params: plan.Declared(file.JSON)}, nil
 }
 
 func placed(problems ...planfile.Problem) []api.PlacedIssue {

@@ -21,11 +21,10 @@ import (
 
 // readPlan validates a plan under today's limits. A plan that is valid but asks for
 // what reeve does not run gives unsupported, which yields to other refusals.
-func (s *Service) readPlan(c Call, raw json.RawMessage) (doc *plan.Document, unsupported, invalid error) {
-	doc, issues := v1.Read(raw, plan.Options{
-		MaxNodes: s.config.Limits.TasksPerRun,
-		Contract: func(name string) ([]byte, error) { return s.readContract(c.Project, name) },
-	})
+func (s *Service) readPlan(c Call, raw json.RawMessage, opts plan.Options) (doc *plan.Document, unsupported, invalid error) {
+	opts.MaxNodes = s.config.Limits.TasksPerRun
+	opts.Contract = func(name string) ([]byte, error) { return s.readContract(c.Project, name) }
+	doc, issues := v1.Read(raw, opts)
 	if len(issues) == 0 {
 		issues = s.unenforceable(doc)
 	}
@@ -38,6 +37,9 @@ func (s *Service) readPlan(c Call, raw json.RawMessage) (doc *plan.Document, uns
 		return nil, nil, api.IssuesError(api.InvalidPlan, strict.Under("/plan", issues))
 	}
 }
+
+// toRun is the options for reading a plan that is to run with these values.
+func toRun(values plan.Values) plan.Options { return plan.Options{Values: values, NeedValues: true} }
 
 func (s *Service) readContract(p api.Project, name string) ([]byte, error) {
 	// A link in a repository must not lead the daemon to a file outside it.
@@ -62,7 +64,7 @@ func (s *Service) readContract(p api.Project, name string) ([]byte, error) {
 
 // Preview says what a plan would do. It stores and runs nothing.
 func (s *Service) Preview(ctx context.Context, c Call, request api.PreviewRequest) (api.Preview, error) {
-	doc, unsupported, err := s.readPlan(c, request.Plan)
+	doc, unsupported, err := s.readPlan(c, request.Plan, toRun(request.Params))
 	if err = cmp.Or(err, unsupported); err != nil {
 		return api.Preview{}, err
 	}
@@ -71,7 +73,7 @@ func (s *Service) Preview(ctx context.Context, c Call, request api.PreviewReques
 
 // Save stores a plan as the next revision of a definition.
 func (s *Service) Save(ctx context.Context, c Call, request api.SaveRequest) (api.Saved, error) {
-	doc, unsupported, err := s.readPlan(c, request.Plan)
+	doc, unsupported, err := s.readPlan(c, request.Plan, plan.Options{})
 	if err != nil {
 		return api.Saved{}, err
 	}
@@ -79,7 +81,9 @@ func (s *Service) Save(ctx context.Context, c Call, request api.SaveRequest) (ap
 	if request.DefinitionID != "" {
 		s.revising.Lock()
 		defer s.revising.Unlock()
-		d, err = s.definition(c, request.DefinitionID)
+		if d, err = s.definition(c, request.DefinitionID); err == nil {
+			d.CurrentRevision, err = s.Definitions.Last(d) // runs with values have taken numbers too
+		}
 	}
 	if err = cmp.Or(err, unsupported); err != nil {
 		return api.Saved{}, err

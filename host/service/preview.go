@@ -48,6 +48,7 @@ func (s *Service) prepare(ctx context.Context, c Call, doc *plan.Document, asked
 		MaxConcurrency: min(s.config.Limits.ConcurrentTasks, cmp.Or(native.MaxConcurrent, size.UpperBound)),
 		MaxFanOut:      cmp.Or(doc.MaxFanOut, size.UpperBound),
 		PlanHash:       doc.Hash, Checks: run.Commands(native), Warnings: slices.Clone(doc.Warnings),
+		Params: native.Values(),
 	}}
 	p.preview.Permission = run.WorkMode(native, p.grant)
 	if budget := native.Budget; budget != nil {

@@ -70,6 +70,7 @@ func (s *Service) snapshotWith(view *runner.View, d api.Definition) (*Snapshot, 
 	snapshot := &Snapshot{Run: view.Run, Completion: view.Completion, Definition: d, Preview: view.Setup.Preview, ledger: s.Ledger, view: view}
 	if r := view.Revision; r != nil {
 		snapshot.Revision, snapshot.Document = r.Revision, r.Document
+		snapshot.Run.Params = r.Document.Plan.Values()
 		if r.Document.Plan.Retention != nil {
 			var err error
 			if snapshot.Run.Truncated, err = s.Ledger.Truncated(view.Run.ID); err != nil {

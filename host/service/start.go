@@ -61,6 +61,12 @@ func (s *Service) Start(ctx context.Context, c Call, request api.StartCommand) (
 		src.definition = newDefinition(c, src.doc, cmp.Or(request.Source, "session-generated"))
 		rename(&src.definition, request.Name, request.Description)
 		src.revision, writes = s.Definitions.Revise(&src.definition, src.doc, time.Now().UnixMilli())
+	} else if src.doc.Hash != src.revision.PlanHash {
+		s.revising.Lock()
+		defer s.revising.Unlock()
+		if src.revision, writes, err = s.Definitions.Record(src.definition, src.doc, time.Now().UnixMilli()); err != nil {
+			return nil, err
+		}
 	}
 	header := run.Header{
 		RunInfo:        api.RunInfo{OriginSessionID: request.OriginSessionID, LoopID: request.LoopID, LoopRunID: request.LoopRunID, Grant: p.grant},
@@ -127,7 +133,7 @@ func (s *Service) sourceOf(c Call, request api.StartRequest) (source, error) {
 	case raw == nil:
 		return src, missingField("plan", "a start needs one of plan, revisionID and definitionID")
 	}
-	doc, unsupported, err := s.readPlan(c, raw)
+	doc, unsupported, err := s.readPlan(c, raw, toRun(request.Params))
 	src.doc = doc
 	return src, cmp.Or(err, unsupported)
 }
@@ -147,7 +153,7 @@ func (s *Service) environment(env map[string]string) []string {
 // PreviewStart is Preview for a caller who is about to start the plan: what
 // would make Start refuse is an error, and not a warning.
 func (s *Service) PreviewStart(ctx context.Context, c Call, request api.PreviewRequest) (api.Preview, error) {
-	doc, unsupported, err := s.readPlan(c, request.Plan)
+	doc, unsupported, err := s.readPlan(c, request.Plan, toRun(request.Params))
 	if err = cmp.Or(err, unsupported); err != nil {
 		return api.Preview{}, err
 	}

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -33,6 +35,7 @@ Example:
 	Schema: `{"type":"object","properties":{` +
 		`"plan":{"type":"object","additionalProperties":true},` +
 		`"definitionID":{"type":"string","description":"A saved workflow, at its current revision"},` +
+		`"params":{"type":"object","additionalProperties":{"type":"string"},"description":"Values for the parameters that the plan declares, by name"},` +
 		`"revisionID":{"type":"string","description":"One revision of a saved workflow"}}}`,
 	Changing: true,
 }
@@ -42,6 +45,7 @@ func (c call) start() (tools.Work, error) {
 		Plan         json.RawMessage `json:"plan,omitzero" nullable:"true"`
 		DefinitionID string          `json:"definitionID,omitzero" nullable:"true"`
 		RevisionID   string          `json:"revisionID,omitzero" nullable:"true"`
+		Params       plan.Values     `json:"params,omitzero" nullable:"true"`
 	}
 	if err := c.Decode(&args); err != nil {
 		return tools.Work{}, err
@@ -53,7 +57,7 @@ func (c call) start() (tools.Work, error) {
 		return tools.Work{}, errors.New("give exactly one of plan, definitionID and revisionID")
 	}
 	proposal, err := c.service.Propose(context.Background(), c.as, api.StartRequest{
-		Plan: args.Plan, DefinitionID: args.DefinitionID, RevisionID: args.RevisionID, OriginSessionID: c.ID,
+		Plan: args.Plan, DefinitionID: args.DefinitionID, RevisionID: args.RevisionID, OriginSessionID: c.ID, Params: args.Params,
 	})
 	if err != nil {
 		return tools.Work{}, spelledOut(err)
@@ -105,6 +109,9 @@ func describe(p service.Proposal) string {
 	}
 	for _, warning := range p.Preview.Warnings {
 		line("Warning: %s", warning)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Preview.Params)) {
+		line("Parameter %s: %s", name, p.Preview.Params[name])
 	}
 	line("Objective: %s", p.Plan.Objective)
 	for _, task := range p.Plan.Tasks {

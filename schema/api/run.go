@@ -102,12 +102,13 @@ type Completion struct {
 // Run is a run in native ids and states.
 type Run struct {
 	RunInfo
-	Name     string     `json:"name"`
-	PlanHash string     `json:"planHash,omitzero"`
-	Usage    Usage      `json:"usage"`
-	Receipt  *Receipt   `json:"receipt,omitzero"`
-	Phases   []RunPhase `json:"phases"`
-	Tasks    []RunTask  `json:"tasks,omitzero" doc:"Absent in a list."`
+	Name     string      `json:"name"`
+	PlanHash string      `json:"planHash,omitzero"`
+	Usage    Usage       `json:"usage"`
+	Receipt  *Receipt    `json:"receipt,omitzero"`
+	Phases   []RunPhase  `json:"phases"`
+	Tasks    []RunTask   `json:"tasks,omitzero" doc:"Absent in a list."`
+	Params   plan.Values `json:"params,omitzero" doc:"The values of the plan's parameters, defaults included."`
 }
 
 // RunPhase is a phase of a Run.

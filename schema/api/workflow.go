@@ -10,19 +10,22 @@ import (
 type PreviewRequest struct {
 	Plan       json.RawMessage `json:"plan"`
 	Permission plan.Mode       `json:"permission,omitzero"`
+	Params     plan.Values     `json:"params,omitzero" doc:"Values for the plan's parameters."`
 }
 
 // CheckRequest is the arguments of workflow.check.
 type CheckRequest struct {
-	Text       string    `json:"text" doc:"What a plan file holds."`
-	Permission plan.Mode `json:"permission,omitzero"`
+	Text       string      `json:"text" doc:"What a plan file holds."`
+	Permission plan.Mode   `json:"permission,omitzero"`
+	Params     plan.Values `json:"params,omitzero" doc:"Values for the plan's parameters."`
 }
 
 // Checked is the result of workflow.check: either issues, or the plan and its preview.
 type Checked struct {
-	Plan    json.RawMessage `json:"plan,omitzero"`
-	Preview *Preview        `json:"preview,omitzero"`
-	Issues  []PlacedIssue   `json:"issues"`
+	Plan    json.RawMessage       `json:"plan,omitzero"`
+	Preview *Preview              `json:"preview,omitzero"`
+	Issues  []PlacedIssue         `json:"issues"`
+	Params  map[string]plan.Param `json:"params,omitzero" doc:"What the plan declares, also when it has issues."`
 }
 
 // PlacedIssue is a problem at a place in a plan's text.
@@ -58,6 +61,7 @@ type StartRequest struct {
 	LoopRunID       string          `json:"loopRunID,omitzero" maxLength:"256"`
 	OverlapKey      string          `json:"overlapKey,omitzero" maxLength:"256"`
 	Permission      plan.Mode       `json:"permission,omitzero"`
+	Params          plan.Values     `json:"params,omitzero" doc:"Values for the plan's parameters."`
 }
 
 // StartCommand is a StartRequest with what only the Unix socket may add.
@@ -84,6 +88,7 @@ type Preview struct {
 	Gates               []string       `json:"gates"`
 	Models              []string       `json:"models" doc:"Each provider/model that the run would call."`
 	Warnings            []string       `json:"warnings"`
+	Params              plan.Values    `json:"params,omitzero" doc:"The values of the plan's parameters, defaults included."`
 }
 
 // PreviewCheck is a command that a run would execute without asking.

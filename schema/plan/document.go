@@ -9,11 +9,12 @@ import (
 // Document is a valid plan, as it was sent and as it runs. It never changes, so
 // goroutines share it.
 type Document struct {
-	// Raw is the plan as sent, compact, with a contract's contents in place of its name.
+	// Raw is the plan as sent, compact, with a contract's contents in place of its name
+	// and the values of its parameters bound.
 	Raw json.RawMessage
 	// Hash is the SHA-256 of Raw in RFC 8785 canonical form, in hex.
 	Hash string
-	// Plan is the native plan with its defaults filled in. Gates are its first tasks.
+	// Plan is the native plan with its defaults and parameters filled in. Gates are its first tasks.
 	Plan *Plan
 	// MaxFanOut is the plan's own bound on its tasks, or 0.
 	MaxFanOut int
@@ -31,6 +32,10 @@ type Options struct {
 	MaxNodes int
 	// Contract returns the contract with that name, or fs.ErrNotExist. Nil knows no name.
 	Contract func(name string) ([]byte, error)
+	// Values are given for the plan's parameters.
+	Values Values
+	// NeedValues is set if the plan is to run, and not only to be kept.
+	NeedValues bool
 }
 
 // The codes of the issues that a plan of the right shape can have.

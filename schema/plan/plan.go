@@ -21,6 +21,8 @@ type Plan struct {
 	OverlapPolicy     OverlapPolicy `json:"overlapPolicy,omitzero" doc:"Absent: matching runs go side by side."`
 	OverlapKey        string        `json:"overlapKey,omitzero" maxLength:"256" doc:"Runs with equal keys match. Absent: the name."`
 	Retention         *Retention    `json:"retention,omitzero"`
+
+	Params map[string]Param `json:"params,omitzero" doc:"What {{params.NAME}} stands for in the objective, prompts, criteria and commands."`
 	Routing
 }
 

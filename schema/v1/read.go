@@ -58,6 +58,7 @@ func readV1(raw []byte, opts plan.Options) (*plan.Document, []strict.Issue) {
 	m := newMapping(&source)
 	m.native.Validate(plan.Form{WideIDs: true, Slug: Slug, Pointer: m.pointer}, opts.MaxNodes, found)
 	source.validate(m.native.Size(), found)
+	m.native.ValidateParams(raw, opts, found)
 	if issues := found.Issues(); issues != nil {
 		return nil, issues
 	}
@@ -66,11 +67,13 @@ func readV1(raw []byte, opts plan.Options) (*plan.Document, []strict.Issue) {
 
 func readNative(raw []byte, opts plan.Options) (*plan.Document, []strict.Issue) {
 	raw, contractName, unresolved := inlineContract(raw, opts)
+	raw = plan.Bind(raw, opts.Values)
 	var native plan.Plan
 	issues := strict.Decode(raw, &native)
 	if !unreadable(issues) {
 		found := plan.NewFindings(append(issues, unresolved...))
 		native.Validate(plan.Form{}, opts.MaxNodes, found)
+		native.ValidateParams(raw, opts, found)
 		issues = found.Issues()
 	}
 	if issues == nil {
@@ -88,8 +91,9 @@ func unreadable(issues []strict.Issue) bool {
 }
 
 func nativeDocument(raw []byte, native *plan.Plan) *plan.Document {
+	native.FillParams()
 	native.FillDefaults()
-	return &plan.Document{Raw: raw, Hash: hash(raw), Plan: native, TaskPointer: taskPointer}
+	return &plan.Document{Raw: raw, Hash: hash(raw), Plan: native, Warnings: native.ParamWarnings(raw), TaskPointer: taskPointer}
 }
 
 func taskPointer(index int) string { return "/tasks/" + strconv.Itoa(index) }

@@ -25,6 +25,7 @@ func Run(p *term.Printer, result Result, now time.Time) {
 	if lease := run.WorkspaceLease; lease != nil {
 		p.Line(term.Dim.Of("worktree " + lease.Path))
 	}
+	p.Table(2, paramRows(run.Params))
 
 	tree := taskTree{p: p, now: now, children: map[string][]api.RunTask{}}
 	byID := map[string]api.RunTask{}

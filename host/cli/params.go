@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"reeve/schema/plan"
+	"reeve/schema/strict"
+)
+
+// parseValues reads arguments of the form name=value.
+func parseValues(args []string) (plan.Values, error) {
+	if len(args) == 0 {
+		return nil, nil
+	}
+	values := plan.Values{}
+	for _, arg := range args {
+		name, value, ok := strings.Cut(arg, "=")
+		_, repeated := values[name]
+		switch {
+		case !ok || name == "":
+			return nil, usageError(fmt.Errorf(`%s is not of the form name=value; quote a value that has spaces, as in name="two words"`, strict.Quote(arg)))
+		case repeated:
+			return nil, usageError(fmt.Errorf("the parameter %s is given twice", strict.Quote(name)))
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+// filledPlan returns the plan as it will run with the request's values.
+func (r runRequest) filledPlan() (*plan.Plan, error) {
+	bound := *r.file
+	bound.JSON = plan.Bind(bound.JSON, r.values)
+	return bound.Native()
+}
