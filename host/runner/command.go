@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"reeve/host/clip"
@@ -19,17 +18,6 @@ import (
 
 const keptOutputBytes = 64 << 10
 
-// tailBuffer keeps at least the last 2*keptOutputBytes written to it: twice what is
-// kept, so that a secret which straddles the cut is still seen whole.
-type tailBuffer []byte
-
-func (b *tailBuffer) Write(p []byte) (int, error) {
-	if *b = append(*b, p...); len(*b) > 4*keptOutputBytes {
-		*b = append((*b)[:0], (*b)[len(*b)-2*keptOutputBytes:]...)
-	}
-	return len(p), nil
-}
-
 // execute runs the job's command, and returns the end of its output, passed through redact.
 func (j *job) execute(ctx context.Context, redact func(string) string) (exitCode int, output string, err error) {
 	a := j.actor
@@ -39,7 +27,7 @@ func (j *job) execute(ctx context.Context, redact func(string) string) (exitCode
 	}
 	tmp := a.Sandbox.TmpDir(a.id + "_" + strconv.FormatInt(int64(j.Ticket), 10))
 	defer a.Sandbox.RemoveTmpDir(tmp)
-	var tail tailBuffer
+	tail := clip.End{Keep: keptOutputBytes}
 	exitCode, err = a.Sandbox.Run(ctx, sandbox.Command{
 		Scope: sandbox.Scope{ProjectID: a.setup.ProjectID, Workspace: j.workspace.Dir(), TmpDir: tmp, Env: a.setup.Env},
 		Argv:  argv, Dir: j.workspace.Dir(), Trust: sandbox.Planned, Timeout: j.Timeout, Output: &tail,
@@ -47,7 +35,7 @@ func (j *job) execute(ctx context.Context, redact func(string) string) (exitCode
 	if errors.Is(err, sandbox.ErrTimeout) {
 		err = fmt.Errorf("the command timed out after %s (timeoutSeconds)", j.Timeout)
 	}
-	return exitCode, clip.Tail(redact(strings.ToValidUTF8(string(tail), "\uFFFD")), keptOutputBytes), err
+	return exitCode, tail.Text(redact), err
 }
 
 func (j *job) runCheckTask(ctx context.Context) report {

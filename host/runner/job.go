@@ -64,6 +64,9 @@ func (j *job) run(ctx context.Context) report {
 	if failed := j.enterWorkspace(ctx); failed != nil {
 		return failed
 	}
+	if path := j.actor.worktreeOf(j.Site); path != "" && (j.Kind == run.CommandJob || j.Kind == run.RoundCheckJob) {
+		defer j.actor.Worktrees.Watch(ctx, path, j.Kind == run.CommandJob)()
+	}
 	switch j.Kind {
 	case run.AgentJob:
 		return j.runAgent(ctx)

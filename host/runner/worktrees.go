@@ -1,31 +1,68 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"reeve/host/clip"
 	"reeve/host/run"
+	"reeve/host/worktree"
 	"reeve/schema/api"
 	"reeve/schema/plan"
 )
 
 // worktreeOf returns the top of the worktree that a part of the plan works in, or "".
-// The nearest setting decides, and one that asks for no worktree gets the plan's.
 func (a *actor) worktreeOf(site run.Site) string {
-	layout, own := a.setup.Worktrees, ""
-	switch task := site.Spec; {
-	case layout == nil:
+	if a.setup.Worktrees == nil {
 		return ""
+	}
+	return a.setup.Worktrees.Path(a.settingOf(site))
+}
+
+// settingOf returns the setting that gives a part of the plan its worktree, and the task that has it, if one does.
+// The nearest setting decides, and one that asks for no worktree gets the plan's.
+func (a *actor) settingOf(site run.Site) (own *plan.Workspace, taskID string) {
+	switch task := site.Spec; {
 	case task == nil:
 	case site.TaskID != task.ID && task.Map != nil && task.Map.TaskTemplate.Workspace != nil:
-		own = layout.Path(task.Map.TaskTemplate.Workspace, site.TaskID)
+		own, taskID = a.plan().WorkspaceOf(task.Workspace, task.Map.TaskTemplate.Workspace), site.TaskID
 	default:
-		own = layout.Path(task.Workspace, task.ID)
+		own, taskID = a.plan().WorkspaceOf(task.Workspace), task.ID
 	}
-	return cmp.Or(own, layout.Path(a.plan().Workspace, ""))
+	if own == nil {
+		return a.plan().WorkspaceOf(), ""
+	}
+	return own, taskID
+}
+
+// preparation is what the job does to its worktree if that is new.
+func (j *job) preparation(ctx context.Context) worktree.Preparation {
+	a := j.actor
+	setting, _ := a.settingOf(j.Site)
+	began := func() func(error) {
+		var steps []string
+		if len(setting.Copy) > 0 {
+			steps = append(steps, "copy "+strings.Join(setting.Copy, ", "))
+		}
+		if setting.Setup != "" {
+			steps = append(steps, setting.Setup)
+		}
+		a.apply(func(s *run.State) { s.SetupBegan(j.Site, clip.Head(a.Redact.All(strings.Join(steps, ", then ")), maxReasonBytes)) })
+		return func(err error) {
+			j.Alive()
+			switch {
+			case ctx.Err() != nil: // the history says what cut it short
+			case err != nil:
+				a.apply(func(s *run.State) { s.SetupEnded(j.Site, api.Failed) })
+			default:
+				a.apply(func(s *run.State) { s.SetupEnded(j.Site, api.Completed) })
+			}
+		}
+	}
+	return worktree.Preparation{Setting: setting, Env: a.setup.Env, Redact: a.Redact.All, Began: began}
 }
 
 func (a *actor) directoryOf(site run.Site) string {
@@ -56,7 +93,7 @@ func (j *job) enterWorkspace(ctx context.Context) report {
 	a := j.actor
 	var err error
 	if path := a.worktreeOf(j.Site); path != "" {
-		err = a.Worktrees.Ensure(ctx, a.setup.Worktrees, path)
+		err = a.Worktrees.Ensure(ctx, a.setup.Worktrees, path, j.preparation(ctx))
 	} else if _, err = os.Stat(a.setup.Directory); err != nil {
 		err = fmt.Errorf("the project's folder is gone; put it back and retry: %w", err)
 	}

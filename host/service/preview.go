@@ -47,7 +47,7 @@ func (s *Service) prepare(ctx context.Context, c Call, doc *plan.Document, asked
 		PhaseCount: size.Phases, TaskCount: size.Tasks, TaskUpperBound: size.UpperBound, NodeCount: size.Nodes,
 		MaxConcurrency: min(s.config.Limits.ConcurrentTasks, cmp.Or(native.MaxConcurrent, size.UpperBound)),
 		MaxFanOut:      cmp.Or(doc.MaxFanOut, size.UpperBound),
-		PlanHash:       doc.Hash, Checks: run.Commands(native), Warnings: slices.Clone(doc.Warnings),
+		PlanHash:       doc.Hash, Checks: append(setups(native), run.Commands(native)...), Warnings: slices.Clone(doc.Warnings),
 		Params: native.Values(),
 	}}
 	p.preview.Permission = run.WorkMode(native, p.grant)
@@ -65,7 +65,7 @@ func (s *Service) prepare(ctx context.Context, c Call, doc *plan.Document, asked
 	p.describePermissions(native, asked, s.Sessions.Tools.Has)
 	s.route(p, native)
 	if len(p.preview.Checks) > 0 && p.grant == plan.ModePlan {
-		p.refuse("the plan has checks, which may write, and the run is granted only the permission plan")
+		p.refuse("the plan has checks or a setup, which may write, and the run is granted only the permission plan")
 	}
 	if run.AsksToRunCommands(native, p.grant, s.Sandbox.Off()) {
 		p.warn("commands that can change files will stop to ask; to run unattended, use a worktree, allow them by rules, or grant the permission full")

@@ -38,6 +38,7 @@ func (s *Service) findSource(ctx context.Context, c Call, p *preparation, native
 		return
 	}
 	p.source = &source
+	s.describeCopies(ctx, p, native)
 	files, err := s.Worktrees.LeftOut(ctx, source)
 	if err != nil {
 		p.warn("a worktree starts from HEAD, and it is not known whether that leaves out uncommitted files: %v", err)

@@ -22,7 +22,7 @@ var startTool = tools.Tool{
 	Name: "workflow_start",
 	Description: `Start a workflow: a graph of tasks that runs in the background, survives restarts and is verified at its end. Use it for large or parallel work, not for what you can do directly. The plan is validated, the user is asked, and the run id comes back at once. Give exactly one of plan, definitionID and revisionID.
 
-A plan: {name, objective, tasks, contract?, maxConcurrent?, workspace?: {"mode":"per-run-worktree"}, budget?: {maxTokens?, maxCost?}}. Unknown members and nulls are errors. Without a worktree the run works in this project's folder, and its agents' commands may each wait for approval.
+A plan: {name, objective, tasks, contract?, maxConcurrent?, workspace?: {"mode":"per-run-worktree", setup?: a command that installs dependencies there, copy?: [globs of ignored files to bring along]}, budget?: {maxTokens?, maxCost?}}. Unknown members and nulls are errors. Without a worktree the run works in this project's folder, and its agents' commands may each wait for approval.
 Every task has kind, id (matching [a-z][a-z0-9_-]{0,47}) and title, and may have needs: the ids that must complete first. By kind:
 - "agent": prompt, which must stand alone, since the agent sees nothing of this conversation. Optional: mode ("read" changes nothing), output ({"kind":"json","schema":{...}}; the default is text), inputs ([{taskId, path?}]: outputs of tasks that it needs), retry ({maxAttempts}).
 - "check": command, which must exit with 0. It runs without a shell: for pipes, && or variables write sh -c '...'.
@@ -90,6 +90,9 @@ func describe(p service.Proposal) string {
 	line("Permission: %s", p.Preview.Permission)
 	for _, check := range p.Preview.Checks {
 		line("Command %s, run without asking: %s", check.ID, check.Command)
+	}
+	for _, c := range p.Preview.Copies {
+		line("Copy %s into the worktree: %s", c.Glob, c.Summary())
 	}
 	line("Size: %d tasks at most, %d at once", p.Preview.TaskUpperBound, p.Preview.MaxConcurrency)
 	if len(p.Preview.Models) > 0 {

@@ -13,9 +13,9 @@ import (
 	"reeve/host/sandbox/gitdir"
 )
 
-// Ensure readies one of a run's worktrees for a job. It makes the worktree on the
+// Ensure readies one of a run's worktrees for a job. It makes and prepares it on the
 // run's first use, and never again: a second one would lack the work of the first.
-func (m *Manager) Ensure(ctx context.Context, l *Layout, path string) error {
+func (m *Manager) Ensure(ctx context.Context, l *Layout, path string, p Preparation) error {
 	unlock, err := m.trees.lock(ctx, path)
 	if err != nil {
 		return err
@@ -33,7 +33,7 @@ func (m *Manager) Ensure(ctx context.Context, l *Layout, path string) error {
 	case state == used:
 		_, err = recordOf(path, l.Repository)
 	default:
-		err = m.make(ctx, l, path)
+		err = m.make(ctx, l, path, p)
 	}
 	if err == nil {
 		err = makeSubfolder(path, l.Subfolder)
@@ -44,8 +44,8 @@ func (m *Manager) Ensure(ctx context.Context, l *Layout, path string) error {
 	return nil
 }
 
-// make takes a worktree through whichever of its steps are left: stored, registered, checked out, ready.
-func (m *Manager) make(ctx context.Context, l *Layout, path string) error {
+// make takes a worktree through whichever of its steps are left: stored, registered, checked out, prepared, ready.
+func (m *Manager) make(ctx context.Context, l *Layout, path string, p Preparation) error {
 	t, found, err := m.tree(path)
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func (m *Manager) make(ctx context.Context, l *Layout, path string) error {
 		t = tree{path: path, projectID: l.ProjectID, repository: l.Repository, base: l.Base}
 	}
 	if anew {
-		if err := m.store.Commit(t.write(), loseLeases.With(path), setLease.With(l.RunID, path, reserved)); err != nil {
+		if err := m.store.Commit(t.write(), deleteLeftovers.With(path), loseLeases.With(path), setLease.With(l.RunID, path, reserved)); err != nil {
 			return err
 		}
 		if err := m.register(ctx, t, l.Root); err != nil {
@@ -68,6 +68,11 @@ func (m *Manager) make(ctx context.Context, l *Layout, path string) error {
 	}
 	if !t.ready && !checkedOut(record) {
 		if err := m.checkOut(ctx, t, record); err != nil {
+			return err
+		}
+	}
+	if !t.ready {
+		if err := m.prepareKept(ctx, l.Source, t, p); err != nil {
 			return err
 		}
 	}

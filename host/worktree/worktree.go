@@ -70,7 +70,7 @@ func (m *Manager) Inspect(ctx context.Context, projectID, directory string) (Sou
 func (m *Manager) LeftOut(ctx context.Context, source Source) ([]string, error) {
 	entries, err := m.list(ctx, source.ProjectID, source.Root, "status", "-z", "--porcelain=v1", "--no-renames", "--untracked-files=normal")
 	for i, entry := range entries {
-		entries[i] = strings.ToValidUTF8(entry[min(len(entry), len("XY ")):], "\uFFFD")
+		entries[i] = printable(entry[min(len(entry), len("XY ")):])
 	}
 	return entries, err
 }

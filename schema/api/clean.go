@@ -1,5 +1,10 @@
 package api
 
+import (
+	"fmt"
+	"strings"
+)
+
 // CommandWorkspaceClean removes the worktrees of a project that hold no work.
 const CommandWorkspaceClean = "workspace.clean"
 
@@ -16,6 +21,21 @@ type PreviewCopy struct {
 	Paths   []string `json:"paths" doc:"The first files and folders that it matches. A folder ends in a slash."`
 	More    int      `json:"more,omitzero" doc:"How many matches paths leaves out."`
 	Secrets []string `json:"secrets,omitzero" doc:"The first of its files that are named like secrets."`
+}
+
+// Summary says in a line what the glob takes.
+func (c PreviewCopy) Summary() string {
+	text := strings.Join(c.Paths, ", ")
+	switch {
+	case c.Files == 0:
+		return "nothing"
+	case c.More > 0:
+		text += fmt.Sprintf(" and %d more", c.More)
+	}
+	if c.Files > len(c.Paths) {
+		text += fmt.Sprintf(" (%d files)", c.Files)
+	}
+	return text
 }
 
 // CleanRequest is the arguments of workspace.clean.

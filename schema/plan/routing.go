@@ -94,7 +94,7 @@ const (
 type Workspace struct {
 	Mode                WorkspaceMode `json:"mode"`
 	Copy                []string      `json:"copy,omitzero" maxItems:"100" maxBytes:"1024" doc:"Globs of the files that git ignores in the project's folder, to copy into a new worktree."`
-	Setup               string        `json:"setup,omitzero" notBlank:"true" maxBytes:"65536" doc:"A command to run in a new worktree after the copy. It has no shell."`
+	Setup               string        `json:"setup,omitzero" notBlank:"true" maxBytes:"8192" doc:"A command to run in a new worktree after the copy. It has no shell."`
 	SetupTimeoutSeconds int           `json:"setupTimeoutSeconds,omitzero" minimum:"1" maximum:"86400" doc:"1200 if absent."`
 }
 

@@ -56,6 +56,9 @@ func Preview(p *term.Printer, directory string, native *plan.Plan, preview api.P
 	for _, check := range preview.Checks {
 		add("Commands", term.Bold.Of(check.ID), term.Cyan.Of(check.Command))
 	}
+	for _, c := range preview.Copies {
+		add("Copies", term.Bold.Of(c.Glob), term.Plain.Of(c.Summary()))
+	}
 	if len(preview.Models) > 0 {
 		add("Models", term.Plain.Of(strings.Join(preview.Models, ", ")))
 	}

@@ -19,6 +19,9 @@ const clockWidth = 7
 // roundLabel stands where a task's id would, on the lines about verification.
 const roundLabel = "(receipt)"
 
+// setupLabel does the same for the preparation of a worktree.
+const setupLabel = "(setup)"
+
 // Progress shows a run's events as they happen, a line for each that matters.
 // It never redraws, so it reads the same in a terminal and in a CI log.
 type Progress struct {
@@ -79,6 +82,10 @@ func (v *Progress) Show(event api.Event) {
 		if title, shown := v.phases[data.PhaseID]; shown && (data.State == api.Completed || data.State == api.Failed) {
 			v.line(event, StateLook(data.State), "(phase)", Details(title, string(data.State)))
 		}
+	case api.EventSetupStarted:
+		v.line(event, markBegun, setupLabel, data.Reason)
+	case api.EventSetupFinished:
+		v.line(event, StateLook(data.State), setupLabel, string(data.State))
 	case api.EventVerificationStarted:
 		v.line(event, markBegun, roundLabel, fmt.Sprintf("verifying, round %d", data.Round))
 	case api.EventVerificationFinished:
