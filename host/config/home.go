@@ -47,6 +47,10 @@ func HomeIn(dir string) Home {
 // ConfigDir is the folder of the config file, the user's AGENTS.md and contracts.
 func (h Home) ConfigDir() string { return filepath.Dir(h.ConfigFile) }
 
+// Snapshots holds what runs' folders were like. It is hidden from commands as State
+// is, but lies beside it, since reeve's own git calls must reach it.
+func (h Home) Snapshots() string { return filepath.Join(filepath.Dir(h.State), "snapshots") }
+
 // Database is the SQLite file.
 func (h Home) Database() string { return filepath.Join(h.State, "reeve.db") }
 

@@ -15,6 +15,7 @@ import (
 const (
 	gitTimeout      = time.Minute
 	gitWriteTimeout = 30 * time.Minute
+	gitIndexTimeout = 5 * time.Minute
 	maxGitOutput    = 64 << 20
 	maxGitError     = 2 << 10
 )
@@ -36,21 +37,35 @@ func (s *Sandbox) GitWriting(ctx context.Context, scope Scope, dir string, gitFo
 }
 
 func (s *Sandbox) git(ctx context.Context, c Command, setting string, args []string) (string, error) {
-	// A daemon started from a git hook has variables that name another repository.
-	c.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	c.Env = gitEnvironment()
+	out, err := s.gitHead(ctx, c, maxGitOutput, append([]string{"-c", setting}, args...))
+	if len(out) == maxGitOutput {
+		return "", fmt.Errorf("git %s printed more than %d MiB", args[0], maxGitOutput>>20)
+	}
+	return out, err
+}
+
+// gitEnvironment lacks the variables that name another repository, which a daemon started from a git hook has.
+func gitEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_CONFIG_")
 	})
-	stdout, stderr := &helper.Head{Room: maxGitOutput}, &helper.Head{Room: maxGitError}
+}
+
+// gitHead returns the first limit bytes that git prints. The arguments may begin with settings.
+func (s *Sandbox) gitHead(ctx context.Context, c Command, limit int, args []string) (string, error) {
+	stdout, stderr := &helper.Head{Room: limit}, &helper.Head{Room: maxGitError}
 	c.Trust, c.Offline, c.Output, c.Stderr = Confined, true, stdout, stderr
-	c.Argv = append([]string{"git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull, "-c", setting}, args...)
+	c.Argv = append([]string{"git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}, args...)
+	for args[0] == "-c" {
+		args = args[2:]
+	}
 	code, err := s.Run(ctx, c)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("git %s: %w", args[0], err)
 	case code != 0:
 		return "", fmt.Errorf("git %s exited with %d: %s", args[0], code, stderr.Message())
-	case stdout.Room == 0:
-		return "", fmt.Errorf("git %s printed more than %d MiB", args[0], maxGitOutput>>20)
 	}
 	return string(stdout.Kept), nil
 }

@@ -63,6 +63,10 @@ func (s *Sandbox) limitsOf(ctx context.Context, c Command, env environment) (lim
 		info, err := os.Stat(path)
 		l.hidden = append(l.hidden, hiddenPath{path: path, file: path == places.configFile || err == nil && !info.IsDir()})
 	}
+	if !c.snapshots {
+		_ = os.MkdirAll(places.snapshots, 0o700) // what exists is hidden more cheaply
+		l.hidden = append(l.hidden, hiddenPath{path: places.snapshots})
+	}
 	for _, path := range places.browsers {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			l.hidden = append(l.hidden, hiddenPath{path: path})

@@ -15,11 +15,13 @@ type places struct {
 	browsers          []string // hidden too, where they exist
 	writable          []string
 	cache             string
+	snapshots         string // hidden from all but reeve's own git
 }
 
 func (s *Sandbox) resolvePlaces() places {
 	p := places{state: realPath(s.home.State), configFile: realPath(s.home.ConfigFile), cache: realPath(s.home.Cache)}
 	p.hidden = []string{p.state, p.configFile}
+	p.snapshots = realPath(s.home.Snapshots())
 	p.browsers = browserProfiles()
 	for _, path := range s.cfg.Sandbox.Hidden {
 		p.hidden = append(p.hidden, realPath(path))
@@ -33,7 +35,7 @@ func (s *Sandbox) resolvePlaces() places {
 // Hidden reports whether a file tool must neither read, list nor write a path,
 // which has no links in it. That covers /proc, where the daemon would see itself.
 func (s *Sandbox) Hidden(path string) bool {
-	return Within("/proc", path) || withinAny(s.places().hidden, path) || withinAny(s.places().browsers, path)
+	return Within("/proc", path) || Within(s.places().snapshots, path) || withinAny(s.places().hidden, path) || withinAny(s.places().browsers, path)
 }
 
 // Writable reports whether a file tool may write a path, which has no links in it.

@@ -54,6 +54,7 @@ type Command struct {
 	Stderr   io.Writer
 
 	gitFolders []string // what reeve's own git call may write of a repository
+	snapshots  bool     // reeve's own git call may see the home's snapshots
 
 	// What only an engine's agent has.
 	stdin                    io.Reader

@@ -116,6 +116,9 @@ type Receipt struct {
 	CreatedAt      int64             `json:"createdAt"`
 	Criteria       []CriterionResult `json:"criteria"`
 	Checks         []CheckResult     `json:"checks"`
+	Tree           string            `json:"tree,omitzero" doc:"The git tree of the workspace that the round's checks were given."`
+	TreeAfter      string            `json:"treeAfter,omitzero" doc:"The tree that they left, if it is another."`
+	Violations     []Violation       `json:"violations,omitzero" doc:"The first 100 protected files that differed."`
 }
 
 // Verdict is the status of one criterion.

@@ -206,6 +206,7 @@ const (
 type Contract struct {
 	Criteria         []Criterion `json:"criteria,omitzero"`
 	Checks           []Check     `json:"checks,omitzero"`
+	Protect          []string    `json:"protect,omitzero" doc:"Globs, from the project's folder, of files that no task may change, delete or add."`
 	Audit            Audit       `json:"audit,omitzero" doc:"Absent: auto."`
 	MaxRepairs       *int        `json:"maxRepairs,omitzero" minimum:"0" maximum:"10" doc:"Absent: 2."`
 	MaxAuditAttempts int         `json:"maxAuditAttempts,omitzero" minimum:"1" maximum:"10" doc:"Absent: 3."`

@@ -37,6 +37,7 @@ func (p *Plan) Validate(form Form, maxNodes int, found *Findings) {
 	v.checkPhases()
 	v.checkGraph()
 	v.checkPolicy()
+	v.checkProtect()
 	for i := range p.Tasks {
 		v.checkTask(i)
 	}
