@@ -159,7 +159,7 @@ func (a *app) confirmStart(ctx context.Context, request runRequest) error {
 	return nil
 }
 
-// readFile reads a plan or an export, and shows where it is not JSON.
+// readFile reads a plan or an export, and shows where it is not well formed.
 func (a *app) readFile(kind planfile.Kind, path string) (*planfile.File, error) {
 	file, err := readPlanFile(kind, path)
 	if problem, ok := errors.AsType[planfile.Problem](err); ok {

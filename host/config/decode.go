@@ -7,27 +7,29 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"reeve/schema/yamltree"
 )
 
 // decode lays n over into, which holds the defaults: a mapping replaces only the keys
 // that it gives, and a key with nothing after it gives nothing. Keys are named by the
 // json tags of Config; one without omitzero is required, unless it has a default.
-func (s *source) decode(n node, key string, into reflect.Value) {
-	s.lines[key], s.valued[key] = n.line, n.kind != null
-	if n.kind == null {
+func (s *source) decode(n yamltree.Node, key string, into reflect.Value) {
+	s.lines[key], s.valued[key] = n.Line, n.Kind != yamltree.Null
+	if n.Kind == yamltree.Null {
 		return
 	}
 	switch into.Kind() {
 	case reflect.Struct:
-		if s.expect(n, key, mapping, "keys and values") {
+		if s.expect(n, key, yamltree.Mapping, "keys and values") {
 			s.decodeStruct(n, key, into)
 		}
 	case reflect.Map:
-		if s.expect(n, key, mapping, "keys and values") {
+		if s.expect(n, key, yamltree.Mapping, "keys and values") {
 			s.decodeMap(n, key, into)
 		}
 	case reflect.Slice:
-		if s.expect(n, key, list, "a list, such as [a, b]") {
+		if s.expect(n, key, yamltree.List, "a list, such as [a, b]") {
 			s.decodeList(n, key, into)
 		}
 	case reflect.Pointer:
@@ -42,31 +44,31 @@ func (s *source) decode(n node, key string, into reflect.Value) {
 	}
 }
 
-func (s *source) expect(n node, key string, kind nodeKind, want string) bool {
-	if n.kind != kind {
+func (s *source) expect(n yamltree.Node, key string, kind yamltree.Kind, want string) bool {
+	if n.Kind != kind {
 		s.wrongType(n, key, want)
 	}
-	return n.kind == kind
+	return n.Kind == kind
 }
 
-func (s *source) wrongType(n node, key, want string) {
-	found := map[nodeKind]string{null: "nothing", scalar: shown(n.text), list: "a list", mapping: "keys and values"}
-	s.failAt(n.line, key, "expected %s, found %s", want, found[n.kind])
+func (s *source) wrongType(n yamltree.Node, key, want string) {
+	found := map[yamltree.Kind]string{yamltree.Null: "nothing", yamltree.Scalar: shown(n.Text), yamltree.List: "a list", yamltree.Mapping: "keys and values"}
+	s.failAt(n.Line, key, "expected %s, found %s", want, found[n.Kind])
 }
 
-func (s *source) decodeStruct(n node, key string, into reflect.Value) {
+func (s *source) decodeStruct(n yamltree.Node, key string, into reflect.Value) {
 	names, fields := keysOf(into.Type())
 	before := len(s.problems)
-	for _, child := range n.children {
-		at := member(key, child.name)
-		i := slices.Index(names, child.name)
+	for _, child := range n.Children {
+		at := member(key, child.Name)
+		i := slices.Index(names, child.Name)
 		if i < 0 {
-			s.failAt(child.line, at, "unknown key; the keys here are %s", strings.Join(names, ", "))
+			s.failAt(child.Line, at, "unknown key; the keys here are %s", strings.Join(names, ", "))
 			continue
 		}
 		s.decode(child, at, into.FieldByIndex(fields[i].Index))
-		if choices := fields[i].Tag.Get("enum"); choices != "" && child.kind == scalar {
-			oneOf(s, at, child.text, strings.Split(choices, ","))
+		if choices := fields[i].Tag.Get("enum"); choices != "" && child.Kind == yamltree.Scalar {
+			oneOf(s, at, child.Text, strings.Split(choices, ","))
 		}
 	}
 	if len(s.problems) > before {
@@ -75,7 +77,7 @@ func (s *source) decodeStruct(n node, key string, into reflect.Value) {
 	for i, field := range fields {
 		optional := strings.HasSuffix(field.Tag.Get("json"), ",omitzero")
 		if !optional && !s.valued[member(key, names[i])] && into.FieldByIndex(field.Index).IsZero() {
-			s.failAt(n.line, key, "the key %s is missing", names[i])
+			s.failAt(n.Line, key, "the key %s is missing", names[i])
 		}
 	}
 }
@@ -97,31 +99,31 @@ func keysOf(t reflect.Type) (names []string, fields []reflect.StructField) {
 	return names, fields
 }
 
-func (s *source) decodeMap(n node, key string, into reflect.Value) {
+func (s *source) decodeMap(n yamltree.Node, key string, into reflect.Value) {
 	if into.IsNil() {
 		into.Set(reflect.MakeMap(into.Type()))
 	}
-	for _, child := range n.children {
-		if child.kind == null {
+	for _, child := range n.Children {
+		if child.Kind == yamltree.Null {
 			continue
 		}
-		name := reflect.ValueOf(child.name)
+		name := reflect.ValueOf(child.Name)
 		value := reflect.New(into.Type().Elem()).Elem()
 		if builtin := into.MapIndex(name); builtin.IsValid() {
 			value.Set(builtin)
 		}
-		s.decode(child, member(key, child.name), value)
+		s.decode(child, member(key, child.Name), value)
 		into.SetMapIndex(name, value)
 	}
 }
 
-func (s *source) decodeList(n node, key string, into reflect.Value) {
-	into.Set(reflect.MakeSlice(into.Type(), len(n.children), len(n.children)))
-	for i, child := range n.children {
+func (s *source) decodeList(n yamltree.Node, key string, into reflect.Value) {
+	into.Set(reflect.MakeSlice(into.Type(), len(n.Children), len(n.Children)))
+	for i, child := range n.Children {
 		switch {
-		case child.kind != null:
-		case child.text == "~": // null to YAML, but in a list it can only mean the home folder
-			child.kind = scalar
+		case child.Kind != yamltree.Null:
+		case child.Text == "~": // null to YAML, but in a list it can only mean the home folder
+			child.Kind = yamltree.Scalar
 		default:
 			s.wrongType(child, item(key, i), "a value")
 		}
@@ -129,33 +131,30 @@ func (s *source) decodeList(n node, key string, into reflect.Value) {
 	}
 }
 
-var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
-
 // decodeScalar reads the text as the type that the key has, whatever YAML takes it for.
-func (s *source) decodeScalar(n node, key string, into reflect.Value) {
+func (s *source) decodeScalar(n yamltree.Node, key string, into reflect.Value) {
 	var (
 		want  string
 		value any
 		ok    bool
 	)
-	digits := strings.ReplaceAll(n.text, "_", "")
 	switch into.Kind() {
 	case reflect.Bool:
 		want = "true or false"
-		value, ok = booleans[strings.ToLower(n.text)]
+		value, ok = n.Bool()
 	case reflect.Int:
-		number, err := strconv.Atoi(digits)
+		number, err := strconv.Atoi(strings.ReplaceAll(n.Text, "_", ""))
 		want, value, ok = "a whole number", number, err == nil
 	case reflect.Int64: // only durations are
-		duration, err := time.ParseDuration(n.text)
+		duration, err := time.ParseDuration(n.Text)
 		want, value, ok = "a time such as 30s", duration, err == nil
 	case reflect.Float64:
-		number, err := strconv.ParseFloat(digits, 64)
-		want, value, ok = "a number", number, err == nil && isFinite(number)
+		want = "a number"
+		value, ok = n.Number()
 	default:
-		want, value, ok = "text", n.text, true
+		want, value, ok = "text", n.Text, true
 	}
-	if n.kind != scalar || !ok {
+	if n.Kind != yamltree.Scalar || !ok {
 		s.wrongType(n, key, want)
 		return
 	}
@@ -163,25 +162,26 @@ func (s *source) decodeScalar(n node, key string, into reflect.Value) {
 }
 
 // untyped is a plugin's option as a value that JSON can carry.
-func (s *source) untyped(n node, key string) any {
-	switch n.kind {
-	case mapping:
+func (s *source) untyped(n yamltree.Node, key string) any {
+	switch n.Kind {
+	case yamltree.Mapping:
 		members := map[string]any{}
-		for _, child := range n.children {
-			members[child.name] = s.untyped(child, member(key, child.name))
+		for _, child := range n.Children {
+			members[child.Name] = s.untyped(child, member(key, child.Name))
 		}
 		return members
-	case list:
-		items := make([]any, len(n.children))
-		for i, child := range n.children {
+	case yamltree.List:
+		items := make([]any, len(n.Children))
+		for i, child := range n.Children {
 			items[i] = s.untyped(child, item(key, i))
 		}
 		return items
 	default:
-		if number, ok := n.value.(float64); ok && !isFinite(number) {
+		value := n.Guess()
+		if number, ok := value.(float64); ok && !isFinite(number) {
 			s.wrongType(n, key, "a finite number")
 		}
-		return n.value
+		return value
 	}
 }
 

@@ -9,10 +9,10 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"reeve/host/redact"
 	"reeve/schema/api"
+	"reeve/schema/yamltree"
 )
 
 // Load reads the config file of home. A missing file gives the defaults. The error
@@ -25,7 +25,10 @@ func Load(home Home) (*Config, error) {
 	cfg := defaults()
 	file := &source{dir: home.ConfigDir(), lines: map[string]int{}, valued: map[string]bool{}}
 	// Each step waits for a clean one before it, so that one mistake is reported once.
-	root := file.parse(data)
+	root, unreadable := yamltree.Parse(data)
+	for _, p := range unreadable {
+		file.failAt(p.Line, p.Key, "%s", redact.New(nil).All(p.Message))
+	}
 	if len(file.problems) == 0 {
 		file.decode(root, "", reflect.ValueOf(cfg).Elem())
 	}
@@ -88,7 +91,7 @@ func (s *source) report(path string) error {
 	var errs []error
 	for _, p := range s.problems[:min(len(s.problems), maxReported)] {
 		if p.key != "" {
-			p.message = p.key + ": " + p.message
+			p.message = redact.New(nil).All(p.key) + ": " + p.message
 		}
 		errs = append(errs, fmt.Errorf("%s:%d: %s", path, p.line, p.message))
 	}
@@ -98,19 +101,9 @@ func (s *source) report(path string) error {
 	return errors.Join(errs...)
 }
 
-// member is the key of name within key. An odd name is quoted, so that an invisible
-// character in it shows.
-func member(key, name string) string {
-	if quoted := shown(name); name == "" || quoted != `"`+name+`"` || strings.Contains(name, " ") {
-		name = quoted
-	}
-	if key == "" {
-		return name
-	}
-	return key + "." + name
-}
+func member(key, name string) string { return yamltree.Member(key, name) }
 
-func item(key string, index int) string { return fmt.Sprintf("%s[%d]", key, index) }
+func item(key string, index int) string { return yamltree.Item(key, index) }
 
 // shown quotes a value for a message. It may be a key pasted in the wrong place.
 func shown(value string) string {

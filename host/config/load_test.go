@@ -199,7 +199,7 @@ func TestSecrets(t *testing.T) {
 func TestErrorsNameLineAndKey(t *testing.T) {
 	const pasted = "sk-0123456789abcdefghij"
 	laughs := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
-	for i := range 4 {
+	for i := range 5 {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 10))
 	}
 	dir := t.TempDir()
@@ -212,7 +212,7 @@ func TestErrorsNameLineAndKey(t *testing.T) {
 		"providers:\n  a:\n    args: []":                 "2: providers.a: the key plugin is missing",
 		"engine: native\n\nengine: native":               "3: engine: repeated key; the first is on line 1",
 		"limits:\n\ttasks_per_run: 1":                    "2: not valid YAML: the line is indented with a tab",
-		"listen:\u00a0x\nengine: native":                 "1: not valid YAML: unexpected key name; the line has a no-break space",
+		"listen:\u00a0x\nengine: native":                 "2: not valid YAML: mapping values are not allowed in this context; there is a no-break space",
 		"\ncors: [a":                                     "2: not valid YAML",
 		"\n# caf\xe9":                                    "2: this is not UTF-8",
 		"engine: native\n---\npermission: ask":           "3: this is in a second YAML document",
@@ -258,8 +258,8 @@ func TestErrorsNameLineAndKey(t *testing.T) {
 		"providers: {a: {plugin: ./p}}\nprices:\n  a/m: {input: 1}":                "3: prices.a/m: the key output is missing",
 		"rules:\n  - {permission: shell, action: deny}":                            "2: rules[0].permission: expected one of",
 		"rules:\n  - permission: bash\n    action: allow\n    pattern:\n":          "4: rules[0].pattern: is empty",
-		"rules:\n  - permission: read\n    pattern: *.env\n    action: deny\n":     `3: rules[0].pattern: no anchor is named ".env"`,
-		laughs: "5: a4: holds more than 100000 values",
+		"rules:\n  - permission: read\n    pattern: *.env\n    action: deny\n":     `3: no anchor is named ".env"`,
+		laughs: "6: a5[7]: aliases repeat more than 16 MiB",
 	} {
 		_, err := loadIn(dir, text)
 		if err == nil || !strings.HasPrefix(err.Error(), filepath.Join(dir, "config.yaml:")+want) ||

@@ -4,18 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
 	"reeve/schema/api"
 	"reeve/schema/plan"
 	"reeve/schema/strict"
-	"reeve/schema/textfile"
 	v1 "reeve/schema/v1"
 )
 
@@ -40,27 +33,6 @@ func (s *Service) readPlan(c Call, raw json.RawMessage, opts plan.Options) (doc 
 
 // toRun is the options for reading a plan that is to run with these values.
 func toRun(values plan.Values) plan.Options { return plan.Options{Values: values, NeedValues: true} }
-
-func (s *Service) readContract(p api.Project, name string) ([]byte, error) {
-	// A link in a repository must not lead the daemon to a file outside it.
-	file, err := os.OpenInRoot(p.Directory, filepath.Join(".reeve", "contracts", name+".json"))
-	if errors.Is(err, fs.ErrNotExist) {
-		file, err = os.Open(filepath.Join(s.Home.ConfigDir(), "contracts", name+".json"))
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	limit := s.config.Limits.BodyBytes
-	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > limit {
-		return nil, fmt.Errorf("%s is larger than limits.body_bytes (%d)", file.Name(), limit)
-	}
-	return textfile.Decode(data)
-}
 
 // Preview says what a plan would do. It stores and runs nothing.
 func (s *Service) Preview(ctx context.Context, c Call, request api.PreviewRequest) (api.Preview, error) {

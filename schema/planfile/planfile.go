@@ -1,5 +1,6 @@
-// Package planfile reads a plan or an export as a person saved it, and turns the
-// JSON pointers of its problems back into lines and columns of that file.
+// Package planfile reads a plan, a contract or an export as a person saved it, in YAML
+// or JSON, and turns the JSON pointers of its problems back into lines and columns of
+// that file. YAML comes out as the equal JSON, so nothing further knows of it.
 package planfile
 
 import (
@@ -8,7 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -19,6 +23,7 @@ import (
 	"reeve/schema/strict"
 	"reeve/schema/textfile"
 	v1 "reeve/schema/v1"
+	"reeve/schema/yamltree"
 )
 
 // maxBytes is the most that a daemon can be configured to take.
@@ -29,8 +34,9 @@ type Kind string
 
 // The kinds of file.
 const (
-	Plan   Kind = "plan"
-	Export Kind = "export"
+	Plan     Kind = "plan"
+	Contract Kind = "contract"
+	Export   Kind = "export"
 )
 
 // File is well-formed JSON. The daemon judges the rest.
@@ -38,6 +44,9 @@ type File struct {
 	Kind Kind
 	Name string
 	JSON []byte
+
+	// tree is what JSON was made from, if the file is YAML.
+	tree *yamltree.Node
 }
 
 // Problem is something wrong at a place in a file. Lines and columns count from
@@ -54,7 +63,9 @@ func (p Problem) Place() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line,
 
 func (p Problem) Error() string { return p.Place() + ": " + p.Message }
 
-// Parse reads a file from source. If it is not JSON, the error is a Problem.
+// Parse reads a file from source. If it is not well formed, the error is a Problem.
+// An export, or a name that ends in .json, is JSON; one in .yaml or .yml is YAML. Any
+// other is JSON if it begins with a bracket.
 func Parse(kind Kind, name string, source io.Reader) (*File, error) {
 	data, err := io.ReadAll(io.LimitReader(source, maxBytes+1))
 	if err != nil {
@@ -67,6 +78,11 @@ func Parse(kind Kind, name string, source io.Reader) (*File, error) {
 	if file.JSON, err = textfile.Decode(data); err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
+	if file.isYAML() {
+		if err := file.readYAML(file.JSON, kind.typeOf); err != nil {
+			return nil, err
+		}
+	}
 	if len(bytes.TrimSpace(file.JSON)) == 0 {
 		return nil, file.problem(0, fmt.Sprintf("the %s is empty", kind))
 	}
@@ -75,6 +91,61 @@ func Parse(kind Kind, name string, source io.Reader) (*File, error) {
 		return nil, file.problem(int(syntax.ByteOffset), fmt.Sprintf("not valid JSON: %v", syntax.Err))
 	}
 	return file, err
+}
+
+// Decode reads a YAML file of settings into the struct that into points at, by the
+// rules of a plan and of strict.Decode. The error joins a Problem for each mistake.
+func Decode(name string, data []byte, into any) error {
+	file := &File{Kind: "settings", Name: name}
+	if err := file.readYAML(data, func(yamltree.Node) reflect.Type { return reflect.TypeOf(into) }); err != nil {
+		return err
+	}
+	var errs []error
+	for _, problem := range file.Locate(strict.Under("/settings", strict.Decode(file.JSON, into))) {
+		errs = append(errs, problem)
+	}
+	return errors.Join(errs...)
+}
+
+func (f *File) isYAML() bool {
+	extension := strings.ToLower(filepath.Ext(f.Name))
+	switch first := jsontext.Value(f.JSON).Kind(); {
+	case f.Kind == Export, extension == ".json":
+		return false
+	case first != '{' && first != '[':
+		return true
+	default:
+		return (extension == ".yaml" || extension == ".yml") && !jsontext.Value(f.JSON).IsValid()
+	}
+}
+
+func (k Kind) typeOf(root yamltree.Node) reflect.Type {
+	if k == Contract {
+		return reflect.TypeFor[plan.Contract]()
+	}
+	if _, inV1 := root.Member("formatVersion"); inV1 {
+		return reflect.TypeFor[v1.Plan]()
+	}
+	return reflect.TypeFor[plan.Plan]()
+}
+
+// readYAML leaves JSON empty if the text holds no value.
+func (f *File) readYAML(text []byte, typeOf func(root yamltree.Node) reflect.Type) error {
+	root, problems := yamltree.Parse(text)
+	var c converter
+	if len(problems) > 0 {
+		c.problem = &problems[0]
+	} else if root.Kind != yamltree.Null {
+		c.typed(root, typeOf(root))
+	}
+	if p := c.problem; p != nil {
+		if p.Key != "" {
+			p.Message = p.Key + ": " + p.Message
+		}
+		return Problem{File: f.Name, Line: p.Line, Column: p.Column, Code: InvalidYAML, Message: p.Message}
+	}
+	f.JSON, f.tree = c.out, &root
+	return nil
 }
 
 // Native returns the plan in the form that runs, less a contract that it only
@@ -101,14 +172,46 @@ func (f *File) Native() (*plan.Plan, error) {
 // Locate places the issues of a request that carried this file, in
 // the file's order. A member that is missing is placed at the object that lacks it.
 func (f *File) Locate(issues []strict.Issue) []Problem {
-	const unseen = -1
-	offsets := map[jsontext.Pointer]int{"": unseen}
 	pointers := make([]jsontext.Pointer, len(issues))
 	for i, issue := range issues {
 		if rest, ok := strings.CutPrefix(issue.Pointer, "/"+string(f.Kind)+"/"); ok {
 			pointers[i] = jsontext.Pointer("/" + rest)
 		}
-		for at := pointers[i]; at != ""; at = at.Parent() {
+	}
+	place := f.placeInYAML
+	if f.tree == nil {
+		place = f.placesInJSON(pointers)
+	}
+	problems := make([]Problem, len(issues))
+	for i, at := range pointers {
+		problems[i] = place(at)
+		problems[i].Code, problems[i].Message, problems[i].Path = issues[i].Code, issues[i].Message, issues[i].Path
+	}
+	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
+	return problems
+}
+
+func (f *File) placeInYAML(at jsontext.Pointer) Problem {
+	n := *f.tree
+	for step := range at.Tokens() {
+		next, found := n.Member(step)
+		if i, err := strconv.Atoi(step); err == nil && n.Kind == yamltree.List && i >= 0 && i < len(n.Children) {
+			next, found = n.Children[i], true
+		}
+		if !found {
+			break
+		}
+		n = next
+	}
+	return Problem{File: f.Name, Line: max(n.Line, 1), Column: max(n.Column, 1)}
+}
+
+// placesInJSON finds all of pointers in one pass.
+func (f *File) placesInJSON(pointers []jsontext.Pointer) func(jsontext.Pointer) Problem {
+	const unseen = -1
+	offsets := map[jsontext.Pointer]int{"": unseen}
+	for _, at := range pointers {
+		for ; at != ""; at = at.Parent() {
 			offsets[at] = unseen
 		}
 	}
@@ -125,16 +228,12 @@ func (f *File) Locate(issues []strict.Issue) []Problem {
 		}
 	}
 
-	problems := make([]Problem, len(issues))
-	for i, at := range pointers {
+	return func(at jsontext.Pointer) Problem {
 		for at != "" && offsets[at] == unseen {
 			at = at.Parent()
 		}
-		problems[i] = f.problem(offsets[at], issues[i].Message)
-		problems[i].Code, problems[i].Path = issues[i].Code, issues[i].Path
+		return f.problem(offsets[at], "")
 	}
-	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
-	return problems
 }
 
 func (f *File) problem(offset int, message string) Problem {

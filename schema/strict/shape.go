@@ -80,6 +80,16 @@ func shapeOf(t reflect.Type) *shape {
 	return s
 }
 
+// MemberType returns the type of the struct t's member with that JSON name.
+func MemberType(t reflect.Type, name string) (reflect.Type, bool) {
+	s := shapeOf(t)
+	i, known := s.byName[name]
+	if !known {
+		return nil, false
+	}
+	return t.FieldByIndex(s.members[i].index).Type, true
+}
+
 func rulesOf(t reflect.Type, tag reflect.StructTag) rules {
 	r := rules{
 		enum:      listTag(tag, "enum"),

@@ -46,7 +46,7 @@ func readContract(name string, opts plan.Options) ([]byte, []strict.Issue) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return refuse(plan.CodeMissingReference,
-			"no contract has the name %[1]s: there is no .reeve/contracts/%[1]s.json in the project, and no contracts/%[1]s.json beside the config", name)
+			"no contract has the name %[1]s: there is no .reeve/contracts/%[1]s.json or .yaml in the project, and no contracts/%[1]s.json or .yaml beside the config", name)
 	case err != nil:
 		return refuse(strict.InvalidValue, "the contract %s cannot be read: %v", name, err)
 	}

@@ -1,0 +1,63 @@
+package service
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"reeve/schema/api"
+	"reeve/schema/planfile"
+)
+
+// readContract returns the JSON of the project's contract with that name, else of the user's.
+func (s *Service) readContract(p api.Project, name string) ([]byte, error) {
+	// A link in a repository must not lead the daemon to a file outside it.
+	contract, err := s.contractAt(filepath.Join(".reeve", "contracts", name), func(path string) (*os.File, error) {
+		return os.OpenInRoot(p.Directory, path)
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return s.contractAt(filepath.Join(s.Home.ConfigDir(), "contracts", name), os.Open)
+	}
+	return contract, err
+}
+
+// contractAt reads the one file that is stem with the extension of a contract.
+func (s *Service) contractAt(stem string, open func(string) (*os.File, error)) ([]byte, error) {
+	var path string
+	var data []byte
+	limit := s.config.Limits.BodyBytes
+	for _, extension := range []string{".yaml", ".yml", ".json"} {
+		file, err := open(stem + extension)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		data, err = io.ReadAll(io.LimitReader(file, int64(limit)+1))
+		if err := errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+		if path != "" {
+			return nil, fmt.Errorf("there is both %s and %s; remove one", path, stem+extension)
+		}
+		path = stem + extension
+	}
+	if path == "" {
+		return nil, fs.ErrNotExist
+	}
+	if len(data) <= limit {
+		file, err := planfile.Parse(planfile.Contract, path, bytes.NewReader(data))
+		if err != nil {
+			return nil, err
+		}
+		data = file.JSON // which aliases may have made larger
+	}
+	if len(data) > limit {
+		return nil, fmt.Errorf("%s is larger than limits.body_bytes (%d)", path, limit)
+	}
+	return data, nil
+}
