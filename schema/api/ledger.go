@@ -18,6 +18,8 @@ const (
 	EventTaskUpdated          = "workflow.task.updated"
 	EventTaskRetrying         = "workflow.task.retrying"
 	EventTaskRecovered        = "workflow.task.recovered"
+	EventTaskParked           = "workflow.task.parked"
+	EventModelChanged         = "workflow.model.changed"
 	EventMapExpanded          = "workflow.map.expanded"
 	EventArtifactCreated      = "workflow.artifact.created"
 	EventPermissionUpdated    = "workflow.permission.updated"

@@ -71,6 +71,7 @@ type RunInfo struct {
 	Grant                 plan.Mode            `json:"grant"`
 	Permission            plan.Mode            `json:"permission"`
 	Reason                string               `json:"reason,omitzero"`
+	AuditRetryAt          int64                `json:"auditRetryAt,omitzero" doc:"When an audit that is parked by an outage is tried again."`
 	QueuedBehind          string               `json:"queuedBehind,omitzero"`
 	Truncated             bool                 `json:"truncated"`
 	Scripted              bool                 `json:"scripted"`
@@ -137,6 +138,7 @@ type RunTask struct {
 	FailureClass plan.FailureClass `json:"failureClass,omitzero"`
 	Reason       string            `json:"reason,omitzero" doc:"Why it failed, was skipped or waits; for a human task, the answer's reason."`
 	Actor        string            `json:"actor,omitzero" doc:"Who answered a human task."`
+	Parked       bool              `json:"parked,omitzero" doc:"Its attempt waits out an outage of its model, and is tried again at retryAt."`
 	RetryAt      int64             `json:"retryAt,omitzero"`
 	StartedAt    int64             `json:"startedAt,omitzero"`
 	CompletedAt  int64             `json:"completedAt,omitzero"`

@@ -114,6 +114,7 @@ type MessageInfo struct {
 	Cost       *float64      `json:"cost,omitzero" doc:"USD; 0 if the price is unknown."`
 	Tokens     *Tokens       `json:"tokens,omitzero"`
 	Summary    bool          `json:"summary,omitzero" doc:"It condenses the conversation for the model, and is no answer."`
+	Notice     string        `json:"notice,omitzero" doc:"Why another model of a list wrote it than the reply before. No model sees this."`
 	Finish     string        `json:"finish,omitzero" enum:"stop,tool-calls,length"`
 	Error      *MessageError `json:"error,omitzero"`
 }

@@ -77,6 +77,7 @@ type TaskProgress struct {
 	Blocker      string            `json:"blocker,omitzero" doc:"Why it failed, was skipped or waits."`
 	Usage        *Usage            `json:"usage,omitzero"`
 	FailureClass plan.FailureClass `json:"failureClass,omitzero"`
+	Parked       bool              `json:"parked,omitzero" doc:"Its attempt waits out an outage of its model, and is tried again at retryAt."`
 	RetryAt      int64             `json:"retryAt,omitzero"`
 	ParentID     string            `json:"parentID,omitzero" doc:"The map that made this task."`
 }

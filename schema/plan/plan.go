@@ -153,6 +153,8 @@ type Retry struct {
 	MaxAttempts int            `json:"maxAttempts,omitzero" minimum:"1" doc:"Counts the first attempt. Above 6 is unsupported."`
 	BackoffMs   *int64         `json:"backoffMs,omitzero" minimum:"0" doc:"Above 3,600,000 is unsupported."`
 	RetryOn     []FailureClass `json:"retryOn,omitzero"`
+	// Implied says that the plan gave no retry, and its form stands this one in.
+	Implied bool `json:"-"`
 }
 
 // BarrierKind says when a phase lets the next one start.

@@ -1,9 +1,6 @@
 package plan
 
-import (
-	"encoding/json"
-	"slices"
-)
+import "slices"
 
 // Routing is the settings that a plan, a map and a task can each give.
 type Routing struct {
@@ -14,14 +11,6 @@ type Routing struct {
 	Permissions *Permissions `json:"permissions,omitzero" kinds:"agent,map"`
 	Budget      *Budget      `json:"budget,omitzero" kinds:"agent"`
 	Workspace   *Workspace   `json:"workspace,omitzero" kinds:"agent,map"`
-}
-
-// Model names a model, as provider/model or a role, with its settings.
-type Model struct {
-	Model      string          `json:"model" notBlank:"true" doc:"provider/model, or a role of the config."`
-	Variant    string          `json:"variant,omitzero"`
-	Effort     string          `json:"effort,omitzero"`
-	Parameters json.RawMessage `json:"parameters,omitzero" object:"true" doc:"An object that is passed to the provider."`
 }
 
 // Mode is how much an agent may do without asking.

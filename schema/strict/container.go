@@ -78,10 +78,26 @@ func (d *decoder) object(v reflect.Value) error {
 			return d.SkipValue()
 		}
 		present |= 1 << i
-		return d.value(v.FieldByIndex(s.members[i].index), &s.members[i].rules)
+		return d.member(v, &s.members[i])
 	})
 	if err == nil {
 		d.checkMembers(v, s, present)
+	}
+	return err
+}
+
+// member reads the value of one of the struct v's members.
+func (d *decoder) member(v reflect.Value, m *member) error {
+	if m.rest == "" || d.PeekKind() != '[' {
+		return d.value(v.FieldByIndex(m.index), &m.rules)
+	}
+	var items []string
+	r := m.rules
+	r.minItems = 1
+	err := d.array(reflect.ValueOf(&items).Elem(), r)
+	if len(items) > 0 {
+		v.FieldByIndex(m.index).SetString(items[0])
+		v.FieldByName(m.rest).Set(reflect.ValueOf(items[1:]))
 	}
 	return err
 }

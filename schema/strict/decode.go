@@ -30,6 +30,8 @@ import (
 //	nullable:"true"     null is taken: a json.RawMessage holds it, others stay zero
 //	nullAs:"text"       what null gives a nullable string, to tell it from an absent one
 //	object:"true"       a json.RawMessage that must be an object
+//	rest:"Field"        a string that may be an array: its first item, the others going to that field
+//	bare:"true"         a struct's first member, which as a string or an array may stand for the struct
 //	kinds:"a,b"         exists only if the member "kind" beside it is one of these
 //	requiredFor:"a,b"   required for these kinds, and in a struct that has no "kind"
 func Decode(data []byte, into any) []Issue {
@@ -132,7 +134,8 @@ func (d *decoder) value(v reflect.Value, r *rules) error {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if want, ok := expect(t, r, next); !ok {
+	bare := t.Kind() == reflect.Struct && (next == '"' || next == '[') && shapeOf(t).bare
+	if want, ok := expect(t, r, next); !ok && !bare {
 		return d.mismatch(want)
 	}
 	for v.Kind() == reflect.Pointer {
@@ -140,6 +143,8 @@ func (d *decoder) value(v reflect.Value, r *rules) error {
 		v = v.Elem()
 	}
 	switch {
+	case bare:
+		return d.member(v, &shapeOf(t).members[0])
 	case t.Kind() == reflect.Struct:
 		return d.object(v)
 	case t.Kind() == reflect.Map:

@@ -35,6 +35,7 @@ type member struct {
 	required    bool
 	kinds       []string
 	requiredFor []string
+	rest        string
 	rules
 }
 
@@ -43,6 +44,7 @@ type shape struct {
 	members []member
 	byName  map[string]int
 	kind    []int // the index of the field "kind", if there is one
+	bare    bool  // the first member may stand for the whole
 }
 
 var (
@@ -63,6 +65,7 @@ func shapeOf(t reflect.Type) *shape {
 		if name == "kind" && field.Type.Kind() == reflect.String {
 			s.kind = field.Index
 		}
+		s.bare = s.bare || field.Tag.Get("bare") == "true"
 		s.byName[name] = len(s.members)
 		s.members = append(s.members, member{
 			name:        name,
@@ -70,6 +73,7 @@ func shapeOf(t reflect.Type) *shape {
 			required:    !slices.Contains(strings.Split(options, ","), "omitzero"),
 			kinds:       listTag(field.Tag, "kinds"),
 			requiredFor: listTag(field.Tag, "requiredFor"),
+			rest:        field.Tag.Get("rest"),
 			rules:       rulesOf(field.Type, field.Tag),
 		})
 	}

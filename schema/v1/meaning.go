@@ -90,7 +90,7 @@ func renameReferences(native *plan.Plan, rename func(id string) string) {
 // settleTasks gives every agent a retry policy, hands a map's retry and budget
 // to its children, and makes any worktree that is asked for the whole plan's.
 func (m *mapping) settleTasks() {
-	usualRetry := new(plan.Retry)
+	usualRetry := &plan.Retry{Implied: true}
 	for i := range m.native.Tasks {
 		task := &m.native.Tasks[i]
 		m.hoistWorktree(&task.Routing)
