@@ -102,7 +102,15 @@ func questions(ctx context.Context, c *client.Client, run api.Run) ([]view.Quest
 	for i, task := range open {
 		asked[i] = view.Question{TaskID: task.Label, Attempt: task.Attempt, Title: task.Title, Prompt: prompts[task.ID]}
 	}
-	return asked, nil
+	// The request of a live gate has its inputs too.
+	requests, err := answer.Open(ctx, c)
+	for _, request := range requests {
+		i := slices.IndexFunc(asked, func(q view.Question) bool { return q.TaskID == request.TaskID })
+		if i >= 0 && request.RunID == run.ID && request.Kind == api.RequestGate {
+			asked[i].Prompt = request.Detail
+		}
+	}
+	return asked, err
 }
 
 // agentRequests returns what a run's agents wait for a person to decide.

@@ -112,6 +112,8 @@ func (s *Session) judge(sub *subject, mode verdict) verdict {
 		return verdict{Refuse, StepRule, fmt.Sprintf("%s is denied by the rule %s; only a change to the config can allow it", brief(sub.text), showRule(rule))}
 	case sub.protected && sub.permission == PermissionWorkflow:
 		return verdict{Ask, StepProtected, "starting or controlling a workflow needs approval every time, in every mode"}
+	case sub.protected && s.unattended():
+		return verdict{Refuse, StepProtected, brief(sub.text) + " writes in .git or .reeve, which needs approval" + nobodyToAsk}
 	case sub.protected:
 		return verdict{Ask, StepProtected, brief(sub.text) + " writes in .git or .reeve, which needs approval every time, in every mode"}
 	case s.granted(sub):
@@ -176,10 +178,22 @@ func (s *Session) beyond(sub *subject, why string) verdict {
 	return s.askByMode(sub, why, plan.ModeFull)
 }
 
+const nobodyToAsk = ", and this run is unattended; go on without it"
+
+// unattended reports whether what the mode would ask about is refused instead.
+// A user who has chosen the mode ask wants to be asked, whatever the plan says.
+func (s *Session) unattended() bool {
+	return s.Unattended && s.Mode != plan.ModeAsk && s.Ceiling != plan.ModeAsk
+}
+
 func (s *Session) askByMode(sub *subject, why string, enough plan.Mode) verdict {
 	rule := "an allow rule for " + sub.permission
 	if sub.guarded {
 		rule += " with its exact text"
+	}
+	if s.unattended() {
+		return verdict{Refuse, StepMode, fmt.Sprintf("%s %s, which needs approval%s (permission %s or %s would let it run)",
+			brief(sub.text), why, nobodyToAsk, enough, rule)}
 	}
 	return verdict{Ask, StepMode, fmt.Sprintf("%s %s, which needs approval in mode %s; permission %s or %s would let it run",
 		brief(sub.text), why, s.mode(), enough, rule)}

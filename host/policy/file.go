@@ -43,7 +43,9 @@ func (s *Session) decideFile(permission string, p Path) Decision {
 		}
 		sub.permission, sub.kin = PermissionExternal, permission
 		sub.always = &Grant{Permission: PermissionExternal, Pattern: filepath.Join(folder, "*")}
-		mode = s.beyond(&sub, "is outside the workspace")
+		if writes || !s.mayConsult(p) {
+			mode = s.beyond(&sub, "is outside the workspace")
+		}
 	}
 	if writes && mode.action == Run && s.mode() != plan.ModeEdits && s.mode() != plan.ModeFull {
 		mode = s.askByMode(&sub, "would be changed", plan.ModeEdits)
@@ -76,6 +78,13 @@ func (s *Session) Show(path string) string {
 // owns reports whether a real path is the session's own to work in.
 func (s *Session) owns(resolved string) bool {
 	return within(s.Workspace, resolved) || within(s.TmpDir, resolved)
+}
+
+// mayConsult reports whether the path is of a toolchain or a dependency, and the
+// session one whose builds and tests read those unasked anyway.
+func (s *Session) mayConsult(p Path) bool {
+	return s.Worktree && s.Ceiling == plan.ModeEdits && s.Mode != plan.ModeAsk && !s.SandboxOff &&
+		!s.owns(p.Real) && !sandbox.IsSecret(p.Real) && s.Files.Library(p.Real)
 }
 
 // protected ignores the folders above the workspace, so that a home named .reeve

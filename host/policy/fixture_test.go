@@ -27,6 +27,7 @@ var disk = tree{
 	"/src/app/odd": folder, "/src/app/odd/--output=x": file,
 	"/src/app/links": folder, "/src/app/links/out": "/etc", "/src/app/links/settings": "/src/app/.env",
 	"/src/app/links/repo": "/src/app/.git", "/src/app/links/id_rsa": "/src/app/a.go", "/src/app/links/alias": "/src/app/a.go",
+	"/usr": folder, "/usr/dep.go": file, "/usr/test.key": file, "/src/app/links/python": "/home/notes",
 	"/src/app/shortcut": "/src/app/pkg/deep",
 }
 
@@ -50,6 +51,8 @@ func (t tree) List(dir string, limit int) (names []string) {
 }
 
 func (tree) Hidden(p string) bool { return within("/state", p) }
+
+func (tree) Library(p string) bool { return within("/usr", p) }
 
 func (tree) Writable(p string) bool {
 	return within("/src/app", p) || within("/scratch", p) || within("/shared", p)

@@ -23,6 +23,8 @@ func (s *Session) withheld(tool string) string {
 		return "this session is read-only"
 	case tool == "question" && (s.Child || s.Auditor):
 		return "sub-agents and auditors cannot ask questions"
+	case (tool == "question" || tool == "plan_review") && s.unattended():
+		return "the plan is unattended"
 	case tool == "plan_review" && !s.Standalone && (s.Child || s.Auditor || s.ProfileName != "plan"):
 		return "only a standalone session or a task with the profile plan has it"
 	case strings.HasPrefix(tool, "workflow_") && !s.Standalone:

@@ -121,7 +121,13 @@ func (sp *splitter) run(p *part, args []field, dirs folders) folders {
 			p.opaque, p.unread = "has env split its command out of a string", true
 		}
 		if start < len(args) {
-			return dirs.or(sp.run(sp.add(""), args[start:], dirs))
+			inner := sp.add("")
+			after := dirs.or(sp.run(inner, args[start:], dirs))
+			// A program may be anywhere, behind a wrapper as without one: .venv/bin/python is a link out.
+			if !slices.ContainsFunc(args[1:start], func(arg field) bool { return arg.flag != "" }) {
+				p.flag = inner.flag
+			}
+			return after
 		}
 	}
 	return dirs

@@ -21,6 +21,8 @@ type Authority struct {
 	Inherited [][]config.Rule
 	// TakenAway names the tools that a user's prompt has turned off.
 	TakenAway []string
+	// Unattended says that the plan would rather be refused than wait for a person.
+	Unattended bool
 }
 
 // ReadOnly reports whether the session may not change its workspace.
@@ -59,6 +61,8 @@ type Files interface {
 	List(resolved string, limit int) []string
 	Hidden(resolved string) bool
 	Writable(resolved string) bool
+	// Library reports whether the path is in a toolchain or a store of dependencies.
+	Library(resolved string) bool
 }
 
 // Path is a path as a model wrote it, and what it leads to.

@@ -15,6 +15,8 @@ import (
 
 const (
 	hasExpansion = "has a variable or a substitution"
+	// namesLibrary is opaque and not harmless, so that no wildcard lets such a part write there.
+	namesLibrary = "names a toolchain or a dependency outside the workspace"
 	tooLarge     = "names too many paths to check"
 
 	// maxBraces bounds the groups in one word, and maxGlob the bytes of one name's pattern.
@@ -238,6 +240,8 @@ func (sp *splitter) inspect(f *field, value string, dirs folders) {
 			found, ok := sp.resolve(Join(dir, candidate))
 			if !ok {
 				f.opaque = cmp.Or(f.opaque, tooLarge)
+			} else if found.Exists && sp.mayConsult(found) {
+				f.opaque = cmp.Or(f.opaque, namesLibrary)
 			} else if flag := sp.flagFor(found); flag != "" {
 				f.flag = "names " + flag
 				return

@@ -85,7 +85,7 @@ func authorityOf(p *plan.Plan, grant plan.Mode, o overrides, layers ...*plan.Tem
 			permissions = append(permissions, &plan.Permissions{Mode: plan.PermissionsNormal, AllowedTools: layer.AllowedTools})
 		}
 	}
-	authority := policy.Authority{Mode: ceiling, Ceiling: ceiling, Permissions: plan.Combine(permissions...)}
+	authority := policy.Authority{Mode: ceiling, Ceiling: ceiling, Unattended: p.Unattended, Permissions: plan.Combine(permissions...)}
 	if readOnly || authority.Permissions.Mode == plan.PermissionsReportOnly {
 		authority.Mode = plan.ModePlan
 	}

@@ -3,10 +3,15 @@ package run
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"reeve/host/clip"
 	"reeve/schema/api"
 	"reeve/schema/plan"
 )
+
+// maxShownBytes is how much a person is shown of one input.
+const maxShownBytes = 64 << 10
 
 // OpenGates asks about the human tasks that a queued run would open first, so that
 // the answer to a start, resume or retry can show them.
@@ -24,9 +29,16 @@ type Gate struct {
 	Open, Answered       bool
 }
 
-func (t *task) gate() Gate {
+// gate puts a task's inputs below its prompt, so that they are at hand wherever it is answered.
+func (s *State) gate(t *task) Gate {
+	prompt := t.spec.Prompt
+	for _, input := range t.spec.Inputs {
+		if value, found := s.selected(input); found {
+			prompt = strings.TrimRight(prompt, "\n") + "\n\nThis is " + s.describe(input) + ":\n\n" + clip.Head(Text(value), maxShownBytes)
+		}
+	}
 	return Gate{
-		Label: t.label(), Title: t.spec.Title, Prompt: t.spec.Prompt, Attempt: t.Attempt, OpenedAt: t.StartedAt,
+		Label: t.label(), Title: t.spec.Title, Prompt: prompt, Attempt: t.Attempt, OpenedAt: t.StartedAt,
 		Open: t.State == api.NeedsInput, Answered: t.Actor != "",
 	}
 }
@@ -35,7 +47,7 @@ func (t *task) gate() Gate {
 func (s *State) Gates() (open []Gate) {
 	for _, t := range s.tasks {
 		if t.kind() == plan.KindHuman && t.State == api.NeedsInput {
-			open = append(open, t.gate())
+			open = append(open, s.gate(t))
 		}
 	}
 	return open

@@ -239,7 +239,7 @@ func (s *State) Drain() Changes {
 		t.dirty = false
 		changes.Tasks = append(changes.Tasks, &t.Record)
 		if t.kind() == plan.KindHuman {
-			changes.Gates = append(changes.Gates, t.gate())
+			changes.Gates = append(changes.Gates, s.gate(t))
 		}
 	}
 	s.dirty = s.dirty[:0]

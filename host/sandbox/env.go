@@ -67,6 +67,11 @@ func (s *Sandbox) environmentOf(c Command) environment {
 	}
 	env["PWD"], env["TMPDIR"] = c.Dir, c.TmpDir
 	env["PAGER"], env["GIT_TERMINAL_PROMPT"], env["NO_COLOR"] = "cat", "0", "1"
+	if Within(s.places().worktrees, c.Workspace) {
+		// Python's cached bytecode would be merged with the work, and hides an edit
+		// that keeps a file's size and falls in the same second.
+		env["PYTHONDONTWRITEBYTECODE"] = "1"
+	}
 	return env
 }
 

@@ -14,14 +14,15 @@ type places struct {
 	hidden            []string // the two above, and sandbox.hidden
 	browsers          []string // hidden too, where they exist
 	writable          []string
-	cache             string
 	snapshots         string // hidden from all but reeve's own git
+	cache, worktrees  string
 }
 
 func (s *Sandbox) resolvePlaces() places {
 	p := places{state: realPath(s.home.State), configFile: realPath(s.home.ConfigFile), cache: realPath(s.home.Cache)}
 	p.hidden = []string{p.state, p.configFile}
 	p.snapshots = realPath(s.home.Snapshots())
+	p.worktrees = realPath(s.home.Worktrees)
 	p.browsers = browserProfiles()
 	for _, path := range s.cfg.Sandbox.Hidden {
 		p.hidden = append(p.hidden, realPath(path))

@@ -81,6 +81,8 @@ type disk struct {
 
 func (disk) Resolve(path string) (policy.Path, error) { return resolve("/", path) }
 
+func (d disk) Library(path string) bool { return d.IsLibrary(d.scope, path) }
+
 func (d disk) Writable(path string) bool { return d.Sandbox.Writable(d.scope, path) }
 
 func (disk) List(dir string, limit int) []string {

@@ -22,7 +22,8 @@ type Plan struct {
 	OverlapKey        string        `json:"overlapKey,omitzero" maxLength:"256" doc:"Runs with equal keys match. Absent: the name."`
 	Retention         *Retention    `json:"retention,omitzero"`
 
-	Params map[string]Param `json:"params,omitzero" doc:"What {{params.NAME}} stands for in the objective, prompts, criteria and commands."`
+	Params     map[string]Param `json:"params,omitzero" doc:"What {{params.NAME}} stands for in the objective, prompts, criteria and commands."`
+	Unattended bool             `json:"unattended,omitzero" doc:"Agents get no question tool, and a call that would need approval only because of the mode is refused."`
 	Routing
 }
 
@@ -60,7 +61,7 @@ type Task struct {
 	ID    string   `json:"id" pattern:"^[a-z][a-z0-9_-]{0,47}$"`
 	Needs []string `json:"needs,omitzero" doc:"Tasks that must complete first."`
 	Template
-	Inputs         []Selector `json:"inputs,omitzero" kinds:"agent,map,human" doc:"For agent and map tasks."`
+	Inputs         []Selector `json:"inputs,omitzero" kinds:"agent,map,human" doc:"An agent is told them, and a person is shown them."`
 	Command        string     `json:"command,omitzero" kinds:"check" requiredFor:"check" maxBytes:"8192" doc:"What a check runs, without a shell."`
 	TimeoutSeconds int        `json:"timeoutSeconds,omitzero" kinds:"check" minimum:"1" maximum:"86400" doc:"For a check. Absent: 600."`
 	Map            *Map       `json:"map,omitzero" kinds:"map" requiredFor:"map"`

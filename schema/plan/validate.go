@@ -11,6 +11,8 @@ import (
 // Form is how the form that a plan was sent in differs from the native one. The
 // zero Form is the native form.
 type Form struct {
+	// NoHumanInputs makes the inputs of a human task unsupported.
+	NoHumanInputs bool
 	// WideIDs lets ids have capitals and up to 128 characters.
 	WideIDs bool
 	// Slug returns the id that a task or phase will run under.

@@ -42,7 +42,7 @@ func (v *validator) checkGraph() {
 		if task.Map != nil {
 			uses = v.checkSelector(uses, task.Map.Source, use{consumer: i, input: mapSource})
 		}
-		if task.Kind != KindHuman {
+		if task.Kind != KindHuman || !v.form.NoHumanInputs {
 			for position, input := range task.Inputs {
 				uses = v.checkSelector(uses, input, use{consumer: i, input: position})
 			}

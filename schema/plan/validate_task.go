@@ -28,7 +28,7 @@ func templateAt(index int) place {
 }
 
 func (v *validator) checkHuman(task *Task, at place) {
-	if len(task.Inputs) > 0 {
+	if v.form.NoHumanInputs && len(task.Inputs) > 0 {
 		v.unsupported(at.pointer("/inputs"), "the human task %s has inputs, which are not supported", name(task.ID))
 	}
 	if output := task.Output; output != nil && (output.Kind == OutputJSON || output.Kind == OutputArtifact) {

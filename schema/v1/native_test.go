@@ -143,7 +143,7 @@ func TestUnsupported(t *testing.T) {
 		{"the most retries", with(`tasks.0.retry={"maxAttempts":6,"backoffMs":3600000}`), nil},
 		{"more", with(`tasks.3.retry={"maxAttempts":7}`, `tasks.1.map.taskTemplate.retry={"backoffMs":3600001}`),
 			with("unsupported /tasks/3/retry/maxAttempts", "unsupported /tasks/1/map/taskTemplate/retry/backoffMs")},
-		{"human inputs are not judged", with(`tasks.2.inputs=[{"taskId":"nothing","x":1}]`), with("unsupported /tasks/2/inputs")},
+		{"human inputs are judged as an agent's", with(`tasks.2.inputs=[{"taskId":"nothing"}]`), with("missing-reference /tasks/2/inputs/0/taskId")},
 		{"human output is not judged", with(`tasks.2.output={"kind":"artifact","schema":{"requird":1}}`), with("unsupported /tasks/2/output")},
 		{"another fault wins", with(`tasks.0.retry={"maxAttempts":7}`, `final="x"`), with("missing-reference /final")},
 	})

@@ -56,7 +56,7 @@ func readV1(raw []byte, opts plan.Options) (*plan.Document, []strict.Issue) {
 	}
 	found := plan.NewFindings(shape)
 	m := newMapping(&source)
-	m.native.Validate(plan.Form{WideIDs: true, Slug: Slug, Pointer: m.pointer}, opts.MaxNodes, found)
+	m.native.Validate(plan.Form{NoHumanInputs: true, WideIDs: true, Slug: Slug, Pointer: m.pointer}, opts.MaxNodes, found)
 	source.validate(m.native.Size(), found)
 	m.native.ValidateParams(raw, opts, found)
 	if issues := found.Issues(); issues != nil {
