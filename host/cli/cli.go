@@ -97,6 +97,7 @@ func (a *app) root() *cobra.Command {
 	section("Move and remove runs", a.exportCommand(), a.importCommand(), a.deleteCommand())
 	section("Set up", a.doctorCommand(), a.modelsCommand(), a.pluginCommand(), a.serveCommand(), a.stopDaemonCommand(), a.tokenCommand(), a.projectCommand(), a.backupCommand(), a.memoryCommand())
 	root.AddCommand(a.versionCommand())
+	a.addCompletion(root)
 	return root
 }
 

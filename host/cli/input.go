@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -60,8 +59,8 @@ func readText(path string) (text string, err error) {
 // checkArguments refuses arguments and flags that JSON could not carry. The name of a
 // file that the command itself opens may hold any bytes.
 func checkArguments(cmd *cobra.Command, args []string) (err error) {
-	if !strings.HasSuffix(cmd.Use, " FILE") && !strings.HasSuffix(cmd.Use, " PLAN") {
-		for _, arg := range args {
+	for i, arg := range args {
+		if name := argumentName(cmd, i); name != "FILE" && name != "PLAN" {
 			err = cmp.Or(err, checkUTF8("the argument "+strict.Quote(arg), arg))
 		}
 	}

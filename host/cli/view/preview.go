@@ -22,6 +22,9 @@ var modeMeanings = map[plan.Mode]string{
 	plan.ModeFull:  "agents may edit files and run any command",
 }
 
+// ModeMeaning says what a permission mode allows.
+func ModeMeaning(mode plan.Mode) string { return modeMeanings[mode] }
+
 // Preview shows what a plan would do in directory.
 func Preview(p *term.Printer, directory string, native *plan.Plan, preview api.Preview) {
 	p.Line(term.Bold.Of(native.Name), term.Dim.Of("  in "+directory))
