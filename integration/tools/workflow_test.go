@@ -234,3 +234,18 @@ func TestWorkflowPagesAreBoundedAndReachEveryItem(t *testing.T) {
 		harness.Equal(t, seen, h.Get("/workflow/"+id+"/"+what).OK().Strings("#.id"))
 	}
 }
+
+func TestWorkflowStartTakesValuesAndShowsTheRealCommand(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, full)
+	c := newChat(t, h, M{})
+	plan := harness.Plan(harness.Check("a", "echo {{params.word}}")).With("params", M{"word": M{"description": "What to say"}})
+	saved := M{"definitionID": h.Post("/workflow/save", M{"plan": plan}).OK().Str("definitionID")}
+	harness.Contains(t, c.unasked("workflow_start", saved), "word needs a value: What to say")
+
+	result := c.begin("workflow_start", saved.With("params", M{"word": "a b"}))
+	request := c.asked()
+	harness.Contains(t, request.Detail, "echo 'a b'", "Parameter word: a b")
+	c.Permit(request.ID, api.ReplyOnce).OK()
+	harness.Contains(t, h.Wait(runIn(result())).Want(api.Completed).Output("a"), "a b")
+}

@@ -45,11 +45,7 @@ func FuzzSplit(f *testing.F) {
 		if err != nil {
 			return
 		}
-		var quoted []string
-		for _, word := range words {
-			quoted = append(quoted, "'"+strings.ReplaceAll(word, "'", `'"'"'`)+"'")
-		}
-		if again, err := command.Split(strings.Join(quoted, " ")); err != nil || !slices.Equal(again, words) {
+		if again, err := command.Split(command.Join(words)); err != nil || !slices.Equal(again, words) {
 			t.Fatalf("%q became %q, %v", words, again, err)
 		}
 	})
