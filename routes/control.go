@@ -54,6 +54,7 @@ func (s *server) controls() (routes []route, commands []command) {
 	}), do(api.CommandWorkflowDelete, deletes, inProject, direct(s.Service.Delete)))
 
 	return routes, append(commands,
+		runCommand(api.CommandWorkflowSteer, "Hand the agent of a running task a message at its next model call", s.Service.Steer),
 		runCommand(api.CommandWorkflowVerify, "Start a new round of verification in a blocked run", s.Service.Verify),
 		runCommand(api.CommandWorkflowAccept, "Complete a blocked run without verifying it", s.Service.Accept),
 	)

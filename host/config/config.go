@@ -32,6 +32,7 @@ type Config struct {
 	WebFetch      WebFetch             `json:"webfetch,omitzero"`
 	MCP           map[string]MCPServer `json:"mcp,omitzero"`
 	Memory        Memory               `json:"memory,omitzero"`
+	Notify        []NotifyTarget       `json:"notify,omitzero"`
 }
 
 // Memory bounds what saved facts may cost.

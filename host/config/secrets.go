@@ -7,7 +7,7 @@ import (
 )
 
 // SecretNames lists the environment variables that are meant for a provider, an
-// engine or an MCP server, and so for no command.
+// engine, an MCP server or a target of notify, and so for no command of a run.
 func (c *Config) SecretNames() []string {
 	names := c.mcpVariables()
 	for _, engine := range c.Engines {
@@ -17,6 +17,12 @@ func (c *Config) SecretNames() []string {
 		names = append(names, provider.Env...)
 		if provider.APIKeyEnv != "" {
 			names = append(names, provider.APIKeyEnv)
+		}
+	}
+	for _, target := range c.Notify {
+		names = append(names, target.Env...)
+		if target.SecretEnv != "" {
+			names = append(names, target.SecretEnv)
 		}
 	}
 	slices.Sort(names)
@@ -33,7 +39,7 @@ func (c *Config) Secrets() []string {
 	for _, name := range c.mcpVariables() { // DATABASE_URL says nothing of the password in it
 		apiKeys[name] = true
 	}
-	var values []string
+	values := c.notifySecrets()
 	for _, server := range c.MCP {
 		for _, name := range server.HeadersEnv {
 			if words := strings.Fields(os.Getenv(name)); len(words) == 2 { // a scheme, such as Bearer, and its token

@@ -60,6 +60,7 @@ func (s *source) validate(c *Config) {
 	each(s, "engines", c.Engines, s.engine)
 	s.mcpServers(c.MCP)
 	each(s, "providers", c.Providers, s.provider)
+	s.notifyTargets(c)
 	each(s, "models", c.Models, func(key string, model *string) { s.model(key, *model, c) })
 	each(s, "agents", c.Agents, func(key string, a *Agent) { s.agent(key, a, c) })
 	for model, price := range c.Prices {
@@ -130,8 +131,13 @@ func (s *source) provider(key string, p *Provider) {
 	}
 }
 
+func isHTTP(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
 func (s *source) httpURL(key, address string) {
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if !isHTTP(address) {
 		s.fail(key, "expected an http or https URL, found %s", shown(address))
 	}
 }

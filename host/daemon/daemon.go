@@ -24,6 +24,7 @@ import (
 	"reeve/host/mcp"
 	"reeve/host/memory"
 	"reeve/host/models"
+	"reeve/host/notify"
 	"reeve/host/project"
 	"reeve/host/redact"
 	"reeve/host/runner"
@@ -124,9 +125,14 @@ func Serve(ctx context.Context, opts Options) (err error) {
 		Tools: toolbox, Sandbox: box, Redact: redactor, Log: log.Named("session"),
 		Memory: bank.Block,
 	})
+	var outbox *notify.Outbox
+	if len(cfg.Notify) > 0 {
+		outbox = notify.Open(state.db, notify.Targets(cfg, home, box), redactor, log.Named("notify"))
+		defer outbox.Close()
+	}
 	runs := runner.New(runner.Deps{
 		Home: home, Store: state.db, Definitions: definitions.New(state.db), Sandbox: box, Redact: redactor, Log: log.Named("runner"),
-		Ledger: entries, Inbox: requests, Sessions: sessions, Worktrees: worktree.New(home, state.db, box, log.Named("worktree")),
+		Ledger: entries, Inbox: requests, Outbox: outbox, Sessions: sessions, Worktrees: worktree.New(home, state.db, box, log.Named("worktree")),
 	})
 	operations = service.New(cfg, opts.Version, state.projects, runs, bank)
 	if box.Off() {

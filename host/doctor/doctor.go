@@ -34,7 +34,7 @@ const (
 
 // Finding is what was learned about one thing.
 type Finding struct {
-	// Area is config, state, git, sandbox, key, provider, engine, mcp or model.
+	// Area is config, state, git, sandbox, key, provider, engine, mcp, target or model.
 	Area   string `json:"area"`
 	Name   string `json:"name,omitzero"`
 	Status Status `json:"status"`
@@ -82,7 +82,7 @@ func Examine(ctx context.Context, home config.Home, call bool) []Finding {
 	}
 	d := New(home, cfg)
 	defer d.Close()
-	return slices.Concat([]Finding{found, d.checkState(), checkGit(ctx), d.checkSandbox()}, d.keys(), d.Plugins(ctx), d.servers(ctx), d.Models(ctx, call))
+	return slices.Concat([]Finding{found, d.checkState(), checkGit(ctx), d.checkSandbox()}, d.keys(), d.Plugins(ctx), d.servers(ctx), d.Notifications(ctx, false), d.Models(ctx, call))
 }
 
 func (d *Doctor) checkState() Finding {

@@ -117,6 +117,8 @@ func (s *State) AttemptEnded(ticket Ticket, result Result) {
 	}
 	if result.Failure != nil {
 		s.failAttempt(t, result, true)
+	} else if t.claim.heard < len(t.Messages) { // one came just as the job ended
+		s.dispatch(t, true)
 	} else {
 		s.complete(t, result.Value)
 	}

@@ -35,7 +35,9 @@ func (s *State) expand(t *task) {
 	t.Items, t.unended = len(items), 0
 	for i, item := range items {
 		child := s.child(t, i+1)
-		child.clear()
+		if child.clear(); string(child.Item) != string(item) {
+			child.Messages = nil // they were about another item
+		}
 		child.Item = json.RawMessage(item)
 		s.count(child, +1)
 		s.touch(child)

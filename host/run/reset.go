@@ -149,6 +149,6 @@ func (s *State) dropOutput(t *task) {
 func (t *task) clear() {
 	t.Record = Record{
 		ID: t.ID, State: api.Pending, Attempt: t.Attempt, Spend: t.Spend, Feedback: t.Feedback, LastFailure: t.LastFailure,
-		Parent: t.Parent, Number: t.Number, Item: t.Item,
+		Parent: t.Parent, Number: t.Number, Item: t.Item, Messages: t.Messages,
 	}
 }

@@ -18,6 +18,7 @@ type claim struct {
 	task    *task // nil for a round
 	granted bool
 	calls   int64 // model calls in flight
+	heard   int   // how many of the task's messages its job has been handed
 }
 
 // Lock asks for the lock on the directory of a task or, with no task, of the plan.

@@ -70,6 +70,9 @@ type Record struct {
 	// Artifact is the sequence of the artifact that holds the current output.
 	Artifact int64 `json:"artifact,omitzero"`
 
+	// Messages is what people have told its agent. Every later attempt is told too.
+	Messages []Message `json:"messages,omitzero"`
+
 	// Items is how many children a map has now. Children beyond that, left by an
 	// earlier expansion, keep their records so that attempts and usage go on counting.
 	Items  int             `json:"items,omitzero"`

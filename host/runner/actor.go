@@ -134,7 +134,7 @@ func (a *actor) step(writes []store.Write, awaited bool) (wait func() error) {
 		a.askLocks(locks)
 	}
 	changes := a.state.Drain()
-	writes = a.appendChanges(writes, changes)
+	writes = a.appendNotifications(a.appendChanges(writes, changes), changes)
 	a.setTimer()
 	if len(writes) == 0 && len(changes.Jobs) == 0 {
 		if awaited {
@@ -255,7 +255,7 @@ func (a *actor) release(ticket run.Ticket) {
 // showGates brings the inbox up to date with gates whose state is on disk.
 func (a *actor) showGates(gates []run.Gate) {
 	for _, gate := range gates {
-		slot := a.id + " " + gate.Label
+		slot := a.gateSlot(gate)
 		if !gate.Open {
 			cause := api.CauseCancelled
 			if gate.Answered {
@@ -264,10 +264,17 @@ func (a *actor) showGates(gates []run.Gate) {
 			a.Inbox.CloseGate(slot, cause)
 			continue
 		}
-		a.Inbox.ShowGate(a.setup.ProjectID, slot, api.Request{
-			ID: run.EntryID(a.id, "gat_", int64(gate.Attempt)) + "_" + gate.Label, Kind: api.RequestGate,
-			Title: gate.Title, Detail: gate.Prompt, CreatedAt: gate.OpenedAt, RunID: a.id, TaskID: gate.Label,
-		})
+		a.Inbox.ShowGate(a.setup.ProjectID, slot, a.gateRequest(gate))
+	}
+}
+
+// gateSlot names a gate through all its attempts.
+func (a *actor) gateSlot(gate run.Gate) string { return a.id + " " + gate.Label }
+
+func (a *actor) gateRequest(gate run.Gate) api.Request {
+	return api.Request{
+		ID: run.EntryID(a.id, "gat_", int64(gate.Attempt)) + "_" + gate.Label, Kind: api.RequestGate,
+		Title: gate.Title, Detail: gate.Prompt, CreatedAt: gate.OpenedAt, RunID: a.id, TaskID: gate.Label,
 	}
 }
 

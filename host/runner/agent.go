@@ -29,6 +29,7 @@ func converse[T any](ctx context.Context, j *job, parse func(string) (T, error))
 		Grant: j.grant, Auditor: j.Kind == run.AuditJob, Route: route,
 		Workspace: j.workspace, Worktree: j.workspace.Dir() != a.setup.Directory, Env: a.setup.Env, Checks: a.revision.Commands,
 		Prompt: j.Prompt, Topic: j.Topic, Resume: j.Resume, Unlimited: j.TurnsCapped, Lane: a.lane, Started: j.committed, Owner: j,
+		Unheard: j.unheard, Announce: j.announce,
 		Review: func(answer string) string {
 			value, problem = parse(answer)
 			if _, gaveUp := errors.AsType[*plan.BlockedError](problem); problem == nil || gaveUp {

@@ -19,6 +19,7 @@ import (
 	"reeve/host/definitions"
 	"reeve/host/inbox"
 	"reeve/host/ledger"
+	"reeve/host/notify"
 	"reeve/host/redact"
 	"reeve/host/run"
 	"reeve/host/sandbox"
@@ -49,6 +50,8 @@ type Deps struct {
 	Worktrees   *worktree.Manager
 	Redact      *redact.Redactor
 	Log         hclog.Logger
+	// Outbox is nil if the config names no target to notify.
+	Outbox *notify.Outbox
 }
 
 // Runner drives every live run.

@@ -61,6 +61,12 @@ func (s *Service) Reject(_ context.Context, c Call, request api.TaskRequest) (*S
 	return s.control(c, request.RunID, request.Reason, func(state *run.State, by run.Request) error { return state.Answer(request.TaskID, false, by) })
 }
 
+// Steer hands the agent of a running task a message in the caller's name.
+func (s *Service) Steer(_ context.Context, c Call, request api.SteerRequest) (*Snapshot, error) {
+	message := run.Message{Actor: c.Name, Text: s.Redact.Literals(request.Message)}
+	return s.control(c, request.RunID, "", func(state *run.State, _ run.Request) error { return state.Steer(request.TaskID, message) })
+}
+
 // SetPermissions stores a run's overrides.
 func (s *Service) SetPermissions(_ context.Context, c Call, request api.PermissionsRequest) (*Snapshot, error) {
 	return s.control(c, request.RunID, request.Reason, func(state *run.State, by run.Request) error {

@@ -74,7 +74,7 @@ func (c *invocation) delegate(ctx context.Context, args taskArguments) (tools.Re
 	profile := c.Config.Agents[args.Profile]
 	job := c.Job
 	job.ID, job.Title, job.Prompt = fmt.Sprintf("%s_%d_%d", c.ID, c.index, c.n), args.Description, args.Prompt
-	job.Topic = ""
+	job.Topic, job.Unheard = "", nil
 	job.Resume, job.Review, job.Owner = c.started(), nil, childOwner{c.Owner, c.session}
 	job.Route.Agent, job.Route.Engine = args.Profile, cmp.Or(profile.Engine, c.Route.Engine)
 	if profile.Model != "" {

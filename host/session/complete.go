@@ -49,6 +49,9 @@ func (s *session) Complete(ctx context.Context, request engine.Request) (engine.
 	if err != nil {
 		return engine.Entry{}, err
 	}
+	if !request.Aside && s.hear() {
+		return engine.Entry{}, errSteered
+	}
 	if !s.Unlimited && s.steps >= s.profile.MaxSteps {
 		return engine.Entry{}, s.failure(plan.FailBudget, "the agent gave no answer in %d model calls (max_steps)", s.profile.MaxSteps)
 	}
@@ -123,17 +126,22 @@ func (s *session) messages(request engine.Request) []transcript.Message {
 	entries := s.log.entries
 	messages := make([]transcript.Message, 0, 2*len(entries))
 	positions := make([]int, len(entries)) // in messages, of each entry's first result
+	end := 0                               // of the entries named so far
 	for _, piece := range request.Pieces {
 		if piece.Text != "" {
 			messages = append(messages, transcript.Message{Role: transcript.User, Text: s.clean(piece.Text)})
 			continue
 		}
+		messages, end = keepSteering(messages, entries[end:piece.From]), piece.To
 		for i := piece.From; i < piece.To; i++ {
 			if entries[i].Kind != engine.Aside && entries[i].Kind != engine.Note {
 				positions[i] = len(messages) + 1
 				messages = entries[i].forModel(messages)
 			}
 		}
+	}
+	if !request.Aside {
+		messages = keepSteering(messages, entries[end:])
 	}
 	for _, r := range request.Replacements {
 		messages[positions[r.Entry]+r.Call].Text = s.clean(r.Output)

@@ -18,6 +18,8 @@ type entry struct {
 	Message  transcript.Message `json:"message"`
 	// Prompt is the id of the message that began the turn, unless this is it.
 	Prompt string `json:"prompt,omitzero"`
+	// Actor is who sent a prompt to a task that was already running.
+	Actor string `json:"actor,omitzero"`
 	// Error is why a turn failed. Only a note has one.
 	Error *api.MessageError `json:"error,omitzero"`
 
@@ -64,7 +66,7 @@ func (r *result) forEngine() engine.Result {
 // forEngine leaves out the model's reasoning and the provider's opaque data.
 func (e *entry) forEngine() engine.Entry {
 	shown := engine.Entry{
-		Kind: e.Kind, Text: e.Message.Text, Calls: make([]engine.Call, len(e.calls)),
+		Kind: e.Kind, Text: e.told().Text, Calls: make([]engine.Call, len(e.calls)),
 		Cut: e.Message.Finish == transcript.FinishLength, Usage: e.Usage, Memo: e.Memo,
 	}
 	for i, c := range e.Message.ToolCalls {
@@ -79,7 +81,7 @@ func (e *entry) forEngine() engine.Entry {
 // forModel appends what a model sees of e: the message, then the result of each
 // call. Every call must have one.
 func (e *entry) forModel(messages []transcript.Message) []transcript.Message {
-	messages = append(messages, e.Message)
+	messages = append(messages, e.told())
 	for i, c := range e.Message.ToolCalls {
 		r := e.calls[i].result
 		messages = append(messages, transcript.Message{Role: transcript.Tool, Text: r.Output, CallID: c.ID, ToolName: c.Name, IsError: r.IsError})

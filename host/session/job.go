@@ -7,6 +7,7 @@ package session
 
 import (
 	"errors"
+	"iter"
 
 	"reeve/host/policy"
 	"reeve/host/store"
@@ -39,9 +40,15 @@ type Job struct {
 	// Unlimited lifts the profile's max_steps, for an Owner that counts calls itself.
 	Unlimited bool
 	// Review, if not nil, sees each answer, and returns "" to accept it or else the
-	// prompt of a repair turn. A session has one repair turn in all: the answer to
-	// it is the Result, whatever Review says of it.
+	// prompt of a repair turn. The answer to that is the Result, whatever Review
+	// says of it, unless a person has sent a message since.
 	Review func(answer string) (repairPrompt string)
+
+	// Unheard, if not nil, yields the actor and text of each message that people have
+	// sent the agent, less the first few, which are recorded.
+	Unheard func(recorded int) iter.Seq2[string, string]
+	// Announce, if not nil, returns what to commit as a request to a person opens, and as it closes.
+	Announce func(api.Request) (opened, closed []store.Write)
 
 	// Started, if not nil, waits until the job's own start is on disk. Nothing outside is touched before that.
 	Started func() error

@@ -140,12 +140,12 @@ func (s *session) converse(ctx context.Context) (string, error) {
 		return "", s.failure(plan.FailEnvironment, "the agent %q is no longer in the config file", s.Route.Agent)
 	}
 	for {
-		answer, err := s.turn(ctx)
+		answer, err := s.steeredTurn(ctx)
 		if err != nil || s.Review == nil {
 			return answer, err
 		}
 		repair := s.Review(answer)
-		if repair == "" || s.log.turnStart() > 0 {
+		if repair == "" || s.log.repairing() {
 			return answer, nil
 		}
 		s.closeCalls()

@@ -50,7 +50,7 @@ func (e *entry) message(sessionID, directory string) api.Message {
 func (e *entry) info(sessionID, directory string) api.MessageInfo {
 	info := api.MessageInfo{ID: e.ID, SessionID: sessionID, Role: "user", Time: api.MessageTime{Created: e.Created, Completed: e.Completed}, Agent: e.Agent}
 	if e.Kind == engine.Prompt || e.Kind == engine.Nudge {
-		info.Model = &api.ModelRef{ProviderID: e.Provider, ModelID: e.Model}
+		info.Model, info.Actor = &api.ModelRef{ProviderID: e.Provider, ModelID: e.Model}, e.Actor
 		return info
 	}
 	info.Role, info.ParentID, info.ProviderID, info.ModelID, info.Mode = "assistant", e.Prompt, e.Provider, e.Model, e.Agent

@@ -48,10 +48,16 @@ func (c *invocation) wait(ctx context.Context, ask inbox.Ask, record func(inbox.
 // await counts a request about a tool call as open, and puts it in the inbox.
 func (s *session) await(ctx context.Context, ask inbox.Ask, about *api.ToolRef, waiter inbox.Waiter) (inbox.Answer, error) {
 	s.Owner.Asking(+1)
-	if err := s.Lane.Commit(); err != nil { // the reply, and that the task needs input
+	ask.ProjectID, ask.SessionID, ask.RunID, ask.TaskID = s.ProjectID, s.ID, s.RunID, s.TaskID
+	var opened, closed []store.Write
+	if s.Announce != nil {
+		opened, closed = s.Announce(ask.Request)
+	}
+	if err := s.Lane.Commit(opened...); err != nil { // with the reply, and that the task needs input
 		return inbox.Answer{}, err
 	}
-	ask.ProjectID, ask.SessionID, ask.RunID, ask.TaskID = s.ProjectID, s.ID, s.RunID, s.TaskID
+	record := waiter.Record
+	waiter.Record = func(answer inbox.Answer) []store.Write { return append(record(answer), closed...) }
 	ask.CreatedAt, ask.Tool = now(), about
 	return s.Inbox.Wait(ctx, ask, waiter)
 }

@@ -36,6 +36,11 @@ func (c *Client) RejectWorkflowTask(ctx context.Context, request api.TaskRequest
 	return Call[api.Run](ctx, c, api.CommandWorkflowReject, request)
 }
 
+// SteerWorkflowTask hands the agent of a running task a message at its next model call.
+func (c *Client) SteerWorkflowTask(ctx context.Context, request api.SteerRequest) (api.Run, error) {
+	return Call[api.Run](ctx, c, api.CommandWorkflowSteer, request)
+}
+
 // SetWorkflowPermissions narrows what a live run may do, or lifts that.
 func (c *Client) SetWorkflowPermissions(ctx context.Context, request api.PermissionsRequest) (api.Run, error) {
 	return Call[api.Run](ctx, c, api.CommandWorkflowPermissions, request)

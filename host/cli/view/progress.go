@@ -74,6 +74,8 @@ func (v *Progress) Show(event api.Event) {
 		v.line(event, markAgain, data.TaskID, text)
 	case api.EventTaskRecovered:
 		v.line(event, markAgain, data.TaskID, "continues after an interruption")
+	case api.EventTaskSteered:
+		v.line(event, markBegun, data.TaskID, predicate(event))
 	case api.EventMapExpanded:
 		if data.Count != nil {
 			v.line(event, markBegun, data.TaskID, "fans out to "+Count(*data.Count, "task"))

@@ -34,12 +34,16 @@ func opening(assignment engine.Assignment) string {
 	return strings.Join(append(parts, now), "\n\n")
 }
 
-// recap always has the first prompt, the latest one and the latest entry, and then as much of the end as fits.
+// recap always has the first prompt, the latest one and the latest entry, and then as much of the
+// end as fits. Prompts have room of their own, so that a long turn does not crowd out what a person said.
 func recap(entries []engine.Entry) (told []string) {
-	room, sawPrompt, skipping := maxRecap, false, false
+	room, promptRoom, sawPrompt, skipping := maxRecap, maxRecap, false, false
 	for i, e := range slices.Backward(entries) {
 		text := retell(e)
-		needed := i == 0 || i == len(entries)-1 || e.Kind == engine.Prompt && !sawPrompt
+		if e.Kind == engine.Prompt {
+			promptRoom -= len(text)
+		}
+		needed := i == 0 || i == len(entries)-1 || e.Kind == engine.Prompt && (!sawPrompt || promptRoom >= 0)
 		sawPrompt = sawPrompt || e.Kind == engine.Prompt
 		if room -= len(text); text == "" {
 			continue
