@@ -29,6 +29,13 @@ agents:
       Review the uncommitted change for bugs. Give the file and line of each,
       and an input that shows it. Say nothing about style.
 
+# Who is told when a run needs a person or ends. Try them with `reeve notify test`.
+notify:
+  - command: [sh, -c, 'notify-send reeve "$REEVE_NOTIFY_TEXT"'] # on a Linux desktop
+  # - url: https://ops.example.com/hooks/reeve
+  #   secret_env: OPS_HOOK_SECRET
+  #   events: [blocked, failed]
+
 sandbox:
   hidden: [~/Documents]
 

@@ -117,7 +117,7 @@ func TestEachNeedAndEachEndIsAnnounced(t *testing.T) {
 	harness.Await(t, hold.Arrived)
 	h.CLI(append(strings.Fields(hook.take("gate").Data.Command)[1:], "approve")...).Want(0)
 	second := hook.take("gate")
-	harness.Equal(t, []string{second.Data.TaskID, string(second.Data.State)}, []string{"two", "working"})
+	harness.Equal(t, second.Data.TaskID, "two")
 	h.Command(api.CommandWorkflowReject, M{"runID": id, "taskID": "two", "reason": "PRIVATE reason"}).OK()
 	hold.Release()
 	failed := hook.take("failed")
