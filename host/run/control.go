@@ -100,8 +100,8 @@ func (s *State) Override(mode plan.PermissionsMode, sessionMode api.SessionMode,
 	if sessionMode == api.SessionDefault {
 		next.sessionMode = ""
 	}
-	if mode == plan.PermissionsReportOnly && len(Commands(s.plan)) > 0 {
-		return api.Errorf(api.InvalidTransition, "run %s cannot be report-only: its plan has checks, which may write", s.ID)
+	if mode == plan.PermissionsReportOnly && len(Commands(s.plan))+len(Setups(s.plan)) > 0 {
+		return api.Errorf(api.InvalidTransition, "run %s cannot be report-only: its plan has checks or a setup, which may write", s.ID)
 	}
 	if next != s.overrides() {
 		s.PermissionMode, s.SessionPermissionMode = next.mode, next.sessionMode

@@ -1,6 +1,26 @@
 package run
 
-import "reeve/schema/api"
+import (
+	"reeve/schema/api"
+	"reeve/schema/plan"
+)
+
+// Setups returns each command that prepares a worktree, once.
+func Setups(native *plan.Plan) (commands []api.PreviewCheck) {
+	seen := map[string]bool{"": true}
+	for index, setting := range native.Worktrees() {
+		if seen[setting.Setup] {
+			continue
+		}
+		seen[setting.Setup] = true
+		id := "(setup)"
+		if index >= 0 {
+			id = "(setup of " + native.Tasks[index].Label + ")"
+		}
+		commands = append(commands, api.PreviewCheck{ID: id, Command: setting.Setup})
+	}
+	return commands
+}
 
 // SetupBegan records that a job waits while its worktree is prepared. what says how.
 func (s *State) SetupBegan(site Site, what string) {

@@ -2,9 +2,11 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"reeve/host/clip"
@@ -50,7 +52,9 @@ func (j *job) preparation(ctx context.Context) worktree.Preparation {
 		if setting.Setup != "" {
 			steps = append(steps, setting.Setup)
 		}
-		a.apply(func(s *run.State) { s.SetupBegan(j.Site, clip.Head(a.Redact.All(strings.Join(steps, ", then ")), maxReasonBytes)) })
+		a.apply(func(s *run.State) {
+			s.SetupBegan(j.Site, clip.Head(a.Redact.All(strings.Join(steps, ", then ")), maxReasonBytes))
+		})
 		return func(err error) {
 			j.Alive()
 			switch {
@@ -83,9 +87,32 @@ func (a *actor) showLease(shown *api.Run) {
 		lease.Mode = plan.WorkspaceLoopWorktree
 	}
 	if shown.State.Ended() {
-		lease.State = "retained"
+		if lease.State = "retained"; a.Worktrees.Cleaned(a.id, path) {
+			lease.State = "cleaned"
+		}
 	}
 	shown.WorkspaceLease = lease
+}
+
+// Clean removes those of a project's worktrees that hold no work and that no run needs.
+func (r *Runner) Clean(ctx context.Context, projectID, directory string, dryRun bool) (api.Cleaned, error) {
+	defer r.ended.Purge() // the views say whether their worktrees are there
+	return r.Worktrees.Clean(ctx, projectID, directory, dryRun, r.holder)
+}
+
+func (r *Runner) holder(runID, path string) (h worktree.Holder, err error) {
+	a, err := r.acquire(runID)
+	if problem, ok := errors.AsType[*api.Error](err); ok && problem.Name == api.NotFound {
+		return h, nil // it has just been deleted
+	} else if err != nil {
+		return h, err
+	}
+	defer a.unlock()
+	shown := a.view().Run
+	return worktree.Holder{
+		Live: !shown.State.Ended() || len(a.running) > 0, Loop: path == a.setup.Worktrees.Loop, Retriable: shown.State == api.Failed,
+		Built: slices.ContainsFunc(shown.Tasks, func(t api.RunTask) bool { return t.Kind == plan.KindCheck && t.State == api.Completed }),
+	}, nil
 }
 
 // enterWorkspace makes the job's worktree if it needs one. If the job has no folder to work in, it returns the report of that.

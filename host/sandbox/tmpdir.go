@@ -39,20 +39,25 @@ func (s *Sandbox) MakeTmpDir(path string) error {
 
 // RemoveTmpDir removes a folder that TmpDir named, if it was ever made.
 func (s *Sandbox) RemoveTmpDir(path string) {
-	err := os.RemoveAll(path)
-	if errors.Is(err, fs.ErrPermission) {
-		s.unlockFolders(filepath.Base(path))
-		err = os.RemoveAll(path)
-	}
-	if err != nil {
+	if err := RemoveAll(path); err != nil {
 		s.log.Warn("cannot remove a temporary folder", "error", err)
 	}
 }
 
+// RemoveAll removes a folder that commands have written in, whatever modes they left.
+func RemoveAll(path string) error {
+	err := os.RemoveAll(path)
+	if errors.Is(err, fs.ErrPermission) {
+		unlockFolders(filepath.Dir(path), filepath.Base(path))
+		err = os.RemoveAll(path)
+	}
+	return err
+}
+
 // unlockFolders makes read-only folders, such as Go's module cache, removable.
 // Whatever it cannot change shows in the removal that follows.
-func (s *Sandbox) unlockFolders(name string) {
-	root, err := os.OpenRoot(s.tmpRoot())
+func unlockFolders(parent, name string) {
+	root, err := os.OpenRoot(parent)
 	if err != nil {
 		return
 	}

@@ -4,27 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"reeve/schema/api"
 	"reeve/schema/plan"
 	"reeve/schema/strict"
 )
-
-// setups returns each command that prepares a worktree, once.
-func setups(native *plan.Plan) (commands []api.PreviewCheck) {
-	seen := map[string]bool{"": true}
-	for index, setting := range native.Worktrees() {
-		if seen[setting.Setup] {
-			continue
-		}
-		seen[setting.Setup] = true
-		id := "(setup)"
-		if index >= 0 {
-			id = "(setup of " + native.Tasks[index].Label + ")"
-		}
-		commands = append(commands, api.PreviewCheck{ID: id, Command: setting.Setup})
-	}
-	return commands
-}
 
 // describeCopies adds to the preview what new worktrees would get from the project's folder.
 func (s *Service) describeCopies(ctx context.Context, p *preparation, native *plan.Plan) {

@@ -47,7 +47,7 @@ func (s *Service) prepare(ctx context.Context, c Call, doc *plan.Document, asked
 		PhaseCount: size.Phases, TaskCount: size.Tasks, TaskUpperBound: size.UpperBound, NodeCount: size.Nodes,
 		MaxConcurrency: min(s.config.Limits.ConcurrentTasks, cmp.Or(native.MaxConcurrent, size.UpperBound)),
 		MaxFanOut:      cmp.Or(doc.MaxFanOut, size.UpperBound),
-		PlanHash:       doc.Hash, Checks: append(setups(native), run.Commands(native)...), Warnings: slices.Clone(doc.Warnings),
+		PlanHash:       doc.Hash, Checks: append(run.Setups(native), run.Commands(native)...), Warnings: slices.Clone(doc.Warnings),
 		Params: native.Values(),
 	}}
 	p.preview.Permission = run.WorkMode(native, p.grant)

@@ -73,6 +73,11 @@ func (s *Service) layWorktrees(p *preparation, native *plan.Plan, origin string)
 	return layout, nil
 }
 
+// Clean removes those of the project's worktrees that hold no work and that no run needs.
+func (s *Service) Clean(ctx context.Context, c Call, request api.CleanRequest) (api.Cleaned, error) {
+	return s.runner.Clean(ctx, c.Project.ID, c.Project.Directory, request.DryRun)
+}
+
 // Changes lists the uncommitted files of a run's folders or, with no run, of the project's.
 func (s *Service) Changes(ctx context.Context, c Call, runID string) (api.Changes, error) {
 	changes := api.Changes{Directory: c.Project.Directory}

@@ -75,16 +75,16 @@ func (l leftovers) with(files []file, claim func(file) bool) leftovers {
 
 // notWork returns the files that are no part of a run's change: the leftovers, and all
 // that is untracked in a folder of packages that holds one, since tools go on writing there.
-func (l leftovers) notWork(files []file) (names []string) {
-	installed := map[string]bool{}
+func (l leftovers) notWork(files []file) map[string]bool {
+	installed, names := map[string]bool{}, map[string]bool{}
 	for _, f := range files {
 		if folder := packageFolder(f.name); folder != "" && l.recorded(f) {
 			installed[folder] = true
 		}
 	}
 	for _, f := range files {
-		if l.has(f) || f.standing == untracked && installed[packageFolder(f.name)] {
-			names = append(names, f.name)
+		if f.standing != ignored && l.has(f) || f.standing == untracked && installed[packageFolder(f.name)] {
+			names[f.name] = true
 		}
 	}
 	return names

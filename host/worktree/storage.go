@@ -6,12 +6,14 @@ import "reeve/host/store"
 const (
 	reserved = "reserved" // no job of the run has been in it
 	used     = "used"
-	lost     = "lost" // it vanished after it was used, and another run has made it anew
+	lost     = "lost"    // it vanished after it was used, and another run has made it anew
+	cleaned  = "cleaned" // it was removed with nothing in it that the run needs, and may be made again
 )
 
 const (
 	setLease    store.Statement = `REPLACE INTO worktree_leases (run_id, path, state) VALUES (?, ?, ?)`
 	loseLeases  store.Statement = `UPDATE worktree_leases SET state = '` + lost + `' WHERE path = ? AND state = '` + used + `'`
+	cleanLeases store.Statement = `UPDATE worktree_leases SET state = '` + cleaned + `' WHERE path = ? AND state != '` + lost + `'`
 	deleteLease store.Statement = `DELETE FROM worktree_leases WHERE run_id = ? AND path = ?`
 	setTree     store.Statement = `REPLACE INTO worktrees (path, project_id, repository, base, ready) VALUES (?, ?, ?, ?, ?)`
 	deleteTree  store.Statement = `DELETE FROM worktrees WHERE path = ?`

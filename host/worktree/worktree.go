@@ -1,4 +1,4 @@
-// Package worktree makes and removes the git worktrees that runs work in. A crash
+// Package worktree makes, prepares and removes the git worktrees that runs work in. A crash
 // at any point leaves one that the next use can finish, and nothing here changes
 // or removes a worktree that holds work. Git runs only in the sandbox.
 package worktree
@@ -15,15 +15,17 @@ import (
 	"reeve/host/config"
 	"reeve/host/sandbox"
 	"reeve/host/sandbox/gitdir"
+	"reeve/host/snapshot"
 	"reeve/host/store"
 )
 
 // Manager keeps the worktrees of one home. It is safe for concurrent use.
 type Manager struct {
-	folder  string
-	store   *store.Store
-	sandbox *sandbox.Sandbox
-	log     hclog.Logger
+	folder    string
+	store     *store.Store
+	sandbox   *sandbox.Sandbox
+	snapshots *snapshot.Taker
+	log       hclog.Logger
 
 	// trees is held, by path, while one is looked at, made or removed.
 	trees locks
@@ -34,7 +36,7 @@ type Manager struct {
 
 // New returns a manager. It touches nothing until first used.
 func New(home config.Home, db *store.Store, box *sandbox.Sandbox, log hclog.Logger) *Manager {
-	return &Manager{folder: home.Worktrees, store: db, sandbox: box, log: log}
+	return &Manager{folder: home.Worktrees, store: db, sandbox: box, snapshots: snapshot.New(home, box), log: log}
 }
 
 // Source is what a run's worktrees are made from. Its paths are real.

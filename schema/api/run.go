@@ -83,7 +83,7 @@ type WorkspaceLease struct {
 	ID        string             `json:"id"`
 	Mode      plan.WorkspaceMode `json:"mode"`
 	Path      string             `json:"path"`
-	State     string             `json:"state" enum:"active,retained"`
+	State     string             `json:"state" enum:"active,retained,cleaned"`
 	Managed   bool               `json:"managed"`
 	CreatedAt int64              `json:"createdAt"`
 }

@@ -78,6 +78,11 @@ func (c *Client) WorkspaceChanges(ctx context.Context, runID string) (api.Change
 	return Call[api.Changes](ctx, c, api.CommandWorkspaceChanges, api.ChangesRequest{RunID: runID})
 }
 
+// CleanWorkspace removes the project's worktrees that are merged or unchanged, and says why others stay.
+func (c *Client) CleanWorkspace(ctx context.Context, request api.CleanRequest) (api.Cleaned, error) {
+	return Call[api.Cleaned](ctx, c, api.CommandWorkspaceClean, request)
+}
+
 // WorkflowStatus returns the states and counts of runs. A read-only token may call it.
 func (c *Client) WorkflowStatus(ctx context.Context, query api.StatusQuery) (api.Page[api.RunStatus, string], error) {
 	return Call[api.Page[api.RunStatus, string]](ctx, c, api.CommandWorkflowStatus, query)

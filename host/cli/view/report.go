@@ -125,7 +125,7 @@ func showWork(p *term.Printer, result Result) {
 	changes := cmp.Or(result.Changes, &Changes{})
 	if len(changes.Files) > 0 {
 		showChanges(p, "", *changes)
-	} else if lease := result.WorkspaceLease; lease != nil {
+	} else if lease := result.WorkspaceLease; lease != nil && lease.State != "cleaned" {
 		showChanges(p, "", Changes{Directory: lease.Path})
 	}
 	for _, task := range changes.Tasks {

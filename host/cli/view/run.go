@@ -23,7 +23,7 @@ func Run(p *term.Printer, result Result, now time.Time) {
 	p.Block(0, term.Dim.Of(Details("started "+Age(run.CreatedAt, now), "permission "+string(run.Permission),
 		When(run.Revision > 1, fmt.Sprintf("revision %d", run.Revision)), When(run.Imported, "imported"), When(run.Scripted, "the model was scripted"))))
 	if lease := run.WorkspaceLease; lease != nil {
-		p.Line(term.Dim.Of("worktree " + lease.Path))
+		p.Line(term.Dim.Of(Details("worktree "+lease.Path, When(lease.State == "cleaned", "removed by reeve clean"))))
 	}
 	p.Table(2, paramRows(run.Params))
 
