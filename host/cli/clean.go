@@ -19,7 +19,7 @@ func (a *app) cleanCommand() *cobra.Command {
 				return err
 			}
 			cleaned := api.Cleaned{DryRun: request.DryRun}
-			if here.Client != nil {
+			if here.registered {
 				if cleaned, err = here.CleanWorkspace(cmd.Context(), request); err != nil {
 					return err
 				}

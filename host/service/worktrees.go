@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"reeve/host/sandbox/gitdir"
 	"reeve/host/workspace"
 	"reeve/host/worktree"
 	"reeve/schema/api"
@@ -109,11 +112,19 @@ func (s *Service) Changes(ctx context.Context, c Call, runID string) (api.Change
 	return changes, err
 }
 
-// changesIn allows for a worktree that no job has needed yet.
+// changesIn allows for a worktree that no job has needed yet, and leaves out a worktree's leftovers.
 func (s *Service) changesIn(ctx context.Context, c Call, directory string) (files []api.ChangedFile, exists bool, err error) {
 	files, err = workspace.Open(s.Sandbox, s.Home, c.Project.ID, directory).Changes(ctx)
 	if directory != c.Project.Directory && errors.Is(err, fs.ErrNotExist) {
 		return []api.ChangedFile{}, false, nil
+	} else if directory == c.Project.Directory || err != nil {
+		return files, true, err
 	}
-	return files, true, err
+	leftovers, err := s.Worktrees.Leftovers(ctx, directory)
+	repo, _ := gitdir.Find(directory)
+	subfolder, _ := filepath.Rel(repo.Root, directory) // it has no leftovers unless it is in a repository
+	return slices.DeleteFunc(files, func(f api.ChangedFile) bool {
+		_, left := slices.BinarySearch(leftovers, filepath.Join(subfolder, f.Path))
+		return left
+	}), true, err
 }

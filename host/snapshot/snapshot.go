@@ -38,6 +38,8 @@ type Folder struct {
 	// Store names a store of reeve's own, which no command can see. It gets only the
 	// objects that the repository lacks. Without one, they go into the repository.
 	Store string
+	// Skip names files, from the top of the repository, to take as the index has them, or not at all.
+	Skip []string
 }
 
 // Snapshot is a folder at one moment.
@@ -57,14 +59,14 @@ func (t *Taker) Take(ctx context.Context, f Folder) (Snapshot, error) {
 		return Snapshot{}, err
 	}
 	defer g.close()
-	shot, empty, err := g.take(ctx)
+	shot, empty, err := g.take(ctx, f.Skip)
 	if err != nil || !empty || f.Store == "" || !g.ignoredAsAWhole(ctx) {
 		return shot, err
 	}
 	if err := g.leaveRepository(); err != nil {
 		return Snapshot{}, err
 	}
-	shot, _, err = g.take(ctx)
+	shot, _, err = g.take(ctx, f.Skip)
 	return shot, err
 }
 
@@ -82,7 +84,7 @@ func (g *git) ignoredAsAWhole(ctx context.Context) bool {
 	return false
 }
 
-func (g *git) take(ctx context.Context) (shot Snapshot, empty bool, err error) {
+func (g *git) take(ctx context.Context, skip []string) (shot Snapshot, empty bool, err error) {
 	tracked, sparse, err := g.copyIndex(ctx)
 	if err != nil {
 		return shot, false, err
@@ -91,12 +93,16 @@ func (g *git) take(ctx context.Context) (shot Snapshot, empty bool, err error) {
 	if err != nil {
 		return shot, false, err
 	}
+	skipped := make(map[string]bool, len(skip))
+	for _, name := range skip {
+		skipped[name] = true
+	}
 	var changed, deleted strings.Builder
 	var files, bytes int64
 	for _, entry := range status {
 		state, name := entry[1], strings.TrimPrefix(entry[3:], g.prefix)
 		path := filepath.Join(g.dir, name)
-		if state == ' ' || sparse[entry[3:]] || g.excludes(path) {
+		if state == ' ' || sparse[entry[3:]] || skipped[entry[3:]] || g.excludes(path) {
 			continue
 		}
 		if state == '?' {

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"encoding/binary"
+	"maps"
 	"slices"
 
 	"reeve/host/sandbox/gitdir"
@@ -104,7 +105,7 @@ func (m *Manager) record(ctx context.Context, t tree, claim func(file) bool) err
 }
 
 // Leftovers returns the files that git does not ignore and that are still no part of the
-// work in a worktree, from its top. A tracked one counts as it is in HEAD. directory is
+// work in a worktree, in order and from its top. A tracked one counts as it is in HEAD. directory is
 // any folder of the worktree; outside reeve's worktrees there are none, and no git runs.
 func (m *Manager) Leftovers(ctx context.Context, directory string) ([]string, error) {
 	repo, ok := gitdir.Find(directory)
@@ -120,7 +121,7 @@ func (m *Manager) Leftovers(ctx context.Context, directory string) ([]string, er
 		return nil, err
 	}
 	files, err := m.survey(ctx, t, withoutIgnored)
-	return known.notWork(files), err
+	return slices.Sorted(maps.Keys(known.notWork(files))), err
 }
 
 // Watch is called before a check runs in the worktree at path, and what it returns

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -153,7 +154,7 @@ func (m *Manager) holdingNow(ctx context.Context, t tree, skipped map[string]boo
 	if found, err := m.store.One(selectEverHeld, []any{t.path}, new(int)); err != nil || !found {
 		return nil, err
 	}
-	folder := snapshot.Folder{ProjectID: t.projectID, Dir: t.path, Store: "clean-" + rand.Text(), Skip: skipped}
+	folder := snapshot.Folder{ProjectID: t.projectID, Dir: t.path, Store: "clean-" + rand.Text(), Skip: slices.Collect(maps.Keys(skipped))}
 	shot, err := m.snapshots.Take(ctx, folder)
 	if err = errors.Join(err, m.snapshots.Remove(folder.Store)); err != nil || len(shot.LeftOut) > 0 {
 		return nil, err

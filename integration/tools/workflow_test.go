@@ -249,3 +249,16 @@ func TestWorkflowStartTakesValuesAndShowsTheRealCommand(t *testing.T) {
 	c.Permit(request.ID, api.ReplyOnce).OK()
 	harness.Contains(t, h.Wait(runIn(result())).Want(api.Completed).Output("a"), "a b")
 }
+
+func TestWorkflowStartShowsHowAWorktreeIsPrepared(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, harness.Files{".gitignore": ".env\n"})
+	h.WriteFile(".env", "A=1")
+	c := newChat(t, h, M{})
+	task := harness.Agent("a", "Go.").With("workspace", M{"mode": "per-run-worktree", "setup": "make deps", "copy": []string{".e*"}})
+	result := c.begin("workflow_start", M{"plan": harness.Plan(task)})
+	request := c.asked()
+	harness.Contains(t, request.Detail, "(setup of a), run without asking: make deps", "Copy .e* into the worktree: .env", "secret files")
+	h.Permit(request.ID, api.ReplyReject).OK()
+	harness.Equal(t, result(), rejected)
+}
