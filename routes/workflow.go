@@ -51,6 +51,8 @@ func (s *server) workflowCommands() []command {
 	return []command{
 		do(api.CommandWorkflowPreview, "Validate a plan and say what it would do", inProject, direct(s.Service.Preview)),
 		do(api.CommandWorkflowCheck, "Preview the text of a plan file, placing each problem in it", inProject, direct(s.Service.Check)),
+		do(api.CommandWorkflowLibrary, "List the workflows that can be run by name", inProject, direct(s.Service.Library)),
+		do(api.CommandWorkflowLibraryGet, "Read a named workflow as the text of a plan file", inProject, direct(s.Service.LibraryText)),
 		do(api.CommandWorkflowSave, "Store a plan as the next revision of a definition", inProject, direct(s.Service.Save)),
 		runCommand(api.CommandWorkflowStart, "Start a run of a revision, a definition or a plan", s.Service.Start),
 		do(api.CommandWorkflowList, "List runs without their tasks, the last updated first", inProject,

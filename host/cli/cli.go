@@ -90,7 +90,7 @@ func (a *app) root() *cobra.Command {
 		}
 		root.AddCommand(commands...)
 	}
-	section("Start a run", a.runCommand(), a.saveCommand(), a.demoCommand())
+	section("Start a run", a.initCommand(), a.runCommand(), a.workflowsCommand(), a.saveCommand(), a.demoCommand())
 	section("Work with an agent", a.askCommand(), a.abortCommand(), a.inboxCommand(), a.answerCommand())
 	section("Look at runs", a.watchCommand(), a.webCommand(), a.listCommand(), a.showCommand(), a.outputCommand(), a.receiptCommand(), a.eventsCommand(), a.artifactsCommand())
 	section("Steer a run", append(a.controlCommands(), a.steerCommand())...)

@@ -12,7 +12,6 @@ import (
 	"reeve/host/cli/term"
 	"reeve/schema/api"
 	"reeve/schema/strict"
-	"reeve/sdk/client"
 )
 
 func (a *app) projectCommand() *cobra.Command {
@@ -110,7 +109,7 @@ func realPath(path string) string {
 
 // findProject returns the nearest registered folder at or above the current
 // one, else the root of its git repository, else the current folder.
-func findProject(ctx context.Context, c *client.Client) (directory string, isRegistered bool, err error) {
+func findProject(ctx context.Context, c access) (directory string, isRegistered bool, err error) {
 	projects, err := c.ListProjects(ctx)
 	if err != nil {
 		return "", false, err

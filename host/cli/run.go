@@ -23,6 +23,8 @@ type runRequest struct {
 	file *planfile.File
 	// revisionID is set if the file is that of a saved plan.
 	revisionID string
+	// origin is set if the plan was found by name.
+	origin     string
 	values     plan.Values
 	directory  string
 	permission plan.Mode
@@ -40,16 +42,17 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run PLAN [NAME=VALUE...]",
 		Short: "Preview a plan, run it and show its receipt",
-		Long: "Preview the plan in the file PLAN (- for standard input), ask, run it in this\nproject and show its receipt. Whatever needs a person is asked in place.\nNAME=VALUE gives a value to one of the plan's parameters.\n\n" +
+		Long: "Preview the plan in the file PLAN (- for standard input), ask, run it in this\nproject and show its receipt. Whatever needs a person is asked in place.\nNAME=VALUE gives a value to one of the plan's parameters. If PLAN is no file, it is\none of the names that `reeve workflows` lists.\n\n" +
 			"Exit codes: 0 completed; 1 failed or stopped; 2 bad usage, plan or config;\n" +
 			"3 not ended: blocked, waiting for a person, or left with Ctrl-C.",
-		Example: "  reeve run plan.json\n  reeve run plan.json --yes --json | jq .receipt.outcome\n  reeve run --saved nightly branch=main",
+		Example: "  reeve run fix bug=\"an empty cart cannot be saved\"\n  reeve run plan.json\n  reeve run plan.json --yes --json | jq .receipt.outcome\n  reeve run --saved nightly branch=main",
 		Args:    func(cmd *cobra.Command, args []string) error { return takes("PLAN")(cmd, args[:min(len(args), 1)]) },
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if request.values, err = parseValues(args[1:]); err != nil {
 				return err
 			}
-			if !saved {
+			named := !saved && namesWorkflow(args[0])
+			if !saved && !named {
 				if request.file, err = a.readFile(planfile.Plan, args[0]); err != nil {
 					return err
 				}
@@ -60,6 +63,11 @@ func (a *app) runCommand() *cobra.Command {
 			}
 			if saved {
 				if request.file, request.revisionID, err = here.savedPlan(cmd.Context(), args[0]); err != nil {
+					return err
+				}
+			}
+			if named {
+				if request.file, request.origin, err = a.namedPlan(here.directory, args[0]); err != nil {
 					return err
 				}
 			}
@@ -102,6 +110,9 @@ func (a *app) run(ctx context.Context, c *client.Client, request runRequest) err
 	native, err := request.filledPlan()
 	if err != nil {
 		return err
+	}
+	if request.origin != "" {
+		a.log.Line(term.Dim.Of("Using " + request.origin))
 	}
 	view.Preview(a.log, request.directory, native, preview)
 	if err := a.confirmStart(ctx, request); err != nil {
@@ -161,7 +172,10 @@ func (a *app) confirmStart(ctx context.Context, request runRequest) error {
 
 // readFile reads a plan or an export, and shows where it is not well formed.
 func (a *app) readFile(kind planfile.Kind, path string) (*planfile.File, error) {
-	file, err := readPlanFile(kind, path)
+	return a.parsed(readPlanFile(kind, path))
+}
+
+func (a *app) parsed(file *planfile.File, err error) (*planfile.File, error) {
 	if problem, ok := errors.AsType[planfile.Problem](err); ok {
 		return nil, a.showProblems(problem)
 	} else if err != nil {

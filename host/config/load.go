@@ -25,13 +25,7 @@ func Load(home Home) (*Config, error) {
 	cfg := defaults()
 	file := &source{dir: home.ConfigDir(), lines: map[string]int{}, valued: map[string]bool{}}
 	// Each step waits for a clean one before it, so that one mistake is reported once.
-	root, unreadable := yamltree.Parse(data)
-	for _, p := range unreadable {
-		file.failAt(p.Line, p.Key, "%s", redact.New(nil).All(p.Message))
-	}
-	if len(file.problems) == 0 {
-		file.decode(root, "", reflect.ValueOf(cfg).Elem())
-	}
+	file.read(data, cfg)
 	if len(file.problems) == 0 {
 		cfg.useUsualKeys()
 		file.validate(cfg)
@@ -113,4 +107,22 @@ func shown(value string) string {
 		value = string(runes[:longest]) + "…"
 	}
 	return strconv.Quote(value)
+}
+
+// Decode reads another YAML file of settings by the config's rules, into the struct
+// that into points at. Its errors name the file as path.
+func Decode(path, text string, into any) error {
+	file := &source{lines: map[string]int{}, valued: map[string]bool{}}
+	file.read([]byte(text), into)
+	return file.report(path)
+}
+
+func (s *source) read(data []byte, into any) {
+	root, unreadable := yamltree.Parse(data)
+	for _, p := range unreadable {
+		s.failAt(p.Line, p.Key, "%s", redact.New(nil).All(p.Message))
+	}
+	if len(s.problems) == 0 {
+		s.decode(root, "", reflect.ValueOf(into).Elem())
+	}
 }
