@@ -10,11 +10,25 @@ import (
 	"path/filepath"
 
 	"reeve/schema/api"
+	"reeve/schema/plan"
 	"reeve/schema/planfile"
+	"reeve/schema/strict"
 )
 
-// readContract returns the JSON of the project's contract with that name, else of the user's.
-func (s *Service) readContract(p api.Project, name string) ([]byte, error) {
+// lendContracts lets the reading of one plan find the contract that it names.
+func (s *Service) lendContracts(p api.Project, opts *plan.Options) {
+	var file *planfile.File
+	opts.Contract = func(name string) (_ []byte, err error) {
+		if file, err = s.readContract(p, name); err != nil {
+			return nil, err
+		}
+		return file.JSON, nil
+	}
+	opts.PlaceInContract = func(pointer string) string { return file.Locate([]strict.Issue{{Pointer: pointer}})[0].Place() }
+}
+
+// readContract returns the project's contract with that name, else of the user's.
+func (s *Service) readContract(p api.Project, name string) (*planfile.File, error) {
 	// A link in a repository must not lead the daemon to a file outside it.
 	contract, err := s.contractAt(filepath.Join(".reeve", "contracts", name), func(path string) (*os.File, error) {
 		return os.OpenInRoot(p.Directory, path)
@@ -26,7 +40,7 @@ func (s *Service) readContract(p api.Project, name string) ([]byte, error) {
 }
 
 // contractAt reads the one file that is stem with the extension of a contract.
-func (s *Service) contractAt(stem string, open func(string) (*os.File, error)) ([]byte, error) {
+func (s *Service) contractAt(stem string, open func(string) (*os.File, error)) (*planfile.File, error) {
 	var path string
 	var data []byte
 	limit := s.config.Limits.BodyBytes
@@ -50,14 +64,10 @@ func (s *Service) contractAt(stem string, open func(string) (*os.File, error)) (
 		return nil, fs.ErrNotExist
 	}
 	if len(data) <= limit {
-		file, err := planfile.Parse(planfile.Contract, path, bytes.NewReader(data))
-		if err != nil {
-			return nil, err
+		// Aliases may make it larger.
+		if file, err := planfile.Parse(planfile.Contract, path, bytes.NewReader(data)); err != nil || len(file.JSON) <= limit {
+			return file, err
 		}
-		data = file.JSON // which aliases may have made larger
 	}
-	if len(data) > limit {
-		return nil, fmt.Errorf("%s is larger than limits.body_bytes (%d)", path, limit)
-	}
-	return data, nil
+	return nil, fmt.Errorf("%s is larger than limits.body_bytes (%d)", path, limit)
 }

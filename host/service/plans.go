@@ -16,7 +16,7 @@ import (
 // what reeve does not run gives unsupported, which yields to other refusals.
 func (s *Service) readPlan(c Call, raw json.RawMessage, opts plan.Options) (doc *plan.Document, unsupported, invalid error) {
 	opts.MaxNodes = s.config.Limits.TasksPerRun
-	opts.Contract = func(name string) ([]byte, error) { return s.readContract(c.Project, name) }
+	s.lendContracts(c.Project, &opts)
 	doc, issues := v1.Read(raw, opts)
 	if len(issues) == 0 {
 		issues = s.unenforceable(doc)

@@ -32,6 +32,8 @@ type Options struct {
 	MaxNodes int
 	// Contract returns the contract with that name, or fs.ErrNotExist. Nil knows no name.
 	Contract func(name string) ([]byte, error)
+	// PlaceInContract returns the FILE:LINE:COLUMN of an issue in that contract. It may be nil.
+	PlaceInContract func(pointer string) string
 	// Values are given for the plan's parameters.
 	Values Values
 	// NeedValues is set if the plan is to run, and not only to be kept.

@@ -79,7 +79,7 @@ func Parse(kind Kind, name string, source io.Reader) (*File, error) {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
 	if file.isYAML() {
-		if err := file.readYAML(file.JSON, kind.typeOf); err != nil {
+		if err := file.readYAML(); err != nil {
 			return nil, err
 		}
 	}
@@ -88,23 +88,26 @@ func Parse(kind Kind, name string, source io.Reader) (*File, error) {
 	}
 	err = json.Unmarshal(file.JSON, new(jsontext.Value))
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, file.problem(int(syntax.ByteOffset), fmt.Sprintf("not valid JSON: %v", syntax.Err))
+		return nil, file.problem(int(syntax.ByteOffset), "not valid JSON: "+file.cause(syntax))
 	}
 	return file, err
 }
 
-// Decode reads a YAML file of settings into the struct that into points at, by the
-// rules of a plan and of strict.Decode. The error joins a Problem for each mistake.
-func Decode(name string, data []byte, into any) error {
-	file := &File{Kind: "settings", Name: name}
-	if err := file.readYAML(data, func(yamltree.Node) reflect.Type { return reflect.TypeOf(into) }); err != nil {
-		return err
+// cause names the slips that the decoder words only as an invalid character.
+func (f *File) cause(syntax *jsontext.SyntacticError) string {
+	before, rest := bytes.TrimSpace(f.JSON[:syntax.ByteOffset]), f.JSON[syntax.ByteOffset:]
+	begins := func(marks ...string) bool {
+		return slices.ContainsFunc(marks, func(mark string) bool { return bytes.HasPrefix(rest, []byte(mark)) })
 	}
-	var errs []error
-	for _, problem := range file.Locate(strict.Under("/settings", strict.Decode(file.JSON, into))) {
-		errs = append(errs, problem)
+	switch {
+	case bytes.HasSuffix(before, []byte(",")) && begins("}", "]"):
+		return "no comma may come before a closing bracket"
+	case begins("//", "/*", "#"):
+		return "it cannot hold comments; YAML can, in a file whose name ends in .yaml"
+	case begins("```"):
+		return "remove the Markdown fence (```) around it"
 	}
-	return errors.Join(errs...)
+	return syntax.Err.Error()
 }
 
 func (f *File) isYAML() bool {
@@ -129,14 +132,14 @@ func (k Kind) typeOf(root yamltree.Node) reflect.Type {
 	return reflect.TypeFor[plan.Plan]()
 }
 
-// readYAML leaves JSON empty if the text holds no value.
-func (f *File) readYAML(text []byte, typeOf func(root yamltree.Node) reflect.Type) error {
-	root, problems := yamltree.Parse(text)
+// readYAML replaces the text in JSON with the equal JSON, or with nothing if it holds no value.
+func (f *File) readYAML() error {
+	root, problems := yamltree.Parse(f.JSON)
 	var c converter
 	if len(problems) > 0 {
 		c.problem = &problems[0]
 	} else if root.Kind != yamltree.Null {
-		c.typed(root, typeOf(root))
+		c.typed(root, f.Kind.typeOf(root))
 	}
 	if p := c.problem; p != nil {
 		if p.Key != "" {

@@ -38,7 +38,10 @@ func TestBrokenJSONNamesItsPlace(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
 		" \n":                  "p.json:1:1: the plan is empty",
-		"{\n  \"a\": 1,\n}":    "p.json:3:1: not valid JSON",
+		"{\n  \"a\": 1,\n}":    "p.json:3:1: not valid JSON: no comma may come before",
+		"{\"a\": [1,]}":        "p.json:1:10: not valid JSON: no comma may come before",
+		"// mine\n{}":          "p.json:1:1: not valid JSON: it cannot hold comments",
+		"```json\n{}\n```":     "p.json:1:1: not valid JSON: remove the Markdown fence",
 		"{\"a\":1,\n \"a\":2}": "p.json:2:2: not valid JSON: duplicate",
 		"{}\n{}":               "p.json:2:1: not valid JSON",
 		"{\"a\": \"\xe9\"}":    "p.json:1:8: not valid JSON: invalid UTF-8",

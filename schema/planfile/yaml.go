@@ -107,7 +107,7 @@ func (c *converter) quote(text string) {
 }
 
 // prose lists the members whose text is free, so that a # may be meant as part of it.
-var prose = []string{"name", "title", "objective", "description", "prompt", "text", "default", "command", "setup", "test", "pattern"}
+var prose = []string{"name", "title", "objective", "description", "prompt", "text", "default", "value", "command", "setup", "pattern"}
 
 func (c *converter) text(n yamltree.Node) {
 	if n.Plain && slices.Contains(prose, n.Name) && cutByComment(n) {

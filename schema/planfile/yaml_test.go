@@ -94,6 +94,8 @@ func TestBrokenYAMLNamesItsPlaceAndCause(t *testing.T) {
 		{"name: a\nfinal:a\ntasks: []", "2:1: not valid YAML: expected \"key: value\""},
 		{"name: `go` it", "1:7: not valid YAML: text that begins with ` needs quotes"},
 		{"tasks:\n  - id: a\n   title: b", "3:4: not valid YAML: did not find expected '-' indicator; check this line's indentation"},
+		{"```yaml\nname: a\n```", "1:1: not valid YAML: remove the Markdown fence"},
+		{"name:\u00a0a\nobjective: b", "2:10: not valid YAML: mapping values are not allowed in this context; there is a no-break space"},
 		{"name: ! grep x", `1:7: name: the YAML tag "!" is not supported`},
 		{"name: **/*.go", `1:7: no anchor is named "*/*.go"; text that begins with * needs quotes`},
 		{"name: a\n# é caf\xe9", "2:8: this is not UTF-8"},
@@ -174,22 +176,6 @@ func TestLocateInYAML(t *testing.T) {
 		if got := file.Locate([]strict.Issue{{Pointer: pointer}})[0].Place(); got != want {
 			t.Errorf("%s is at %s, want %s", pointer, got, want)
 		}
-	}
-}
-
-func TestDecodeSettings(t *testing.T) {
-	t.Parallel()
-	var settings struct {
-		Test string   `json:"test,omitzero"`
-		Copy []string `json:"copy,omitzero"`
-	}
-	if err := planfile.Decode("s.yaml", []byte("# nothing\n"), &settings); err != nil {
-		t.Error(err)
-	}
-	err := planfile.Decode("s.yaml", []byte("test: true\ncopy: .env\ntset: x\n"), &settings)
-	const want = "s.yaml:2:1: copy must be an array, not \".env\"\ns.yaml:3:1: tset is not a known member"
-	if settings.Test != "true" || err == nil || err.Error() != want {
-		t.Errorf("got %+v and %v, want %s", settings, err, want)
 	}
 }
 

@@ -58,10 +58,14 @@ func readContract(name string, opts plan.Options) ([]byte, []strict.Issue) {
 }
 
 // blameContractName moves the issues inside a named contract to its name, which is all that was sent.
-func blameContractName(issues []strict.Issue, name string) {
+func blameContractName(issues []strict.Issue, name string, opts plan.Options) {
 	for i, issue := range issues {
 		if jsontext.Pointer(contractPointer).Contains(jsontext.Pointer(issue.Pointer)) {
-			issues[i] = strict.NewIssue(issue.Code, contractPointer, "in the contract %s: %s", name, issue.Message)
+			where := name
+			if opts.PlaceInContract != nil {
+				where += ", at " + opts.PlaceInContract(issue.Pointer)
+			}
+			issues[i] = strict.NewIssue(issue.Code, contractPointer, "in the contract %s: %s", where, issue.Message)
 		}
 	}
 }

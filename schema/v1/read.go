@@ -80,7 +80,7 @@ func readNative(raw []byte, opts plan.Options) (*plan.Document, []strict.Issue) 
 		return nativeDocument(raw, &native), nil
 	}
 	if contractName != "" {
-		blameContractName(issues, contractName)
+		blameContractName(issues, contractName, opts)
 	}
 	return nil, issues
 }

@@ -84,6 +84,8 @@ func explain(err error, text string) Problem {
 		return at
 	case strings.Contains(cause, "max depth"):
 		cause = fmt.Sprintf("values are nested more than %d levels deep", maxDepth)
+	case strings.HasPrefix(line, "```"):
+		cause = "remove the Markdown fence (```) around it"
 	case strings.Contains(indent, "\t"):
 		cause = "the line is indented with a tab; use spaces"
 	case begins(`\{\{`), strings.HasPrefix(rest, "{{"):

@@ -133,7 +133,7 @@ export function StartPage() {
         <h1 class="grow">New run</h1>
         <${SavedPlans} chosen=${saved?.text === text ? saved.definitionID : ""} onPick=${openSaved} />
         <${Button} icon="folder" onClick=${() => picker.current?.click()}>Open a file<//>
-        <input ref=${picker} type="file" accept=".json,application/json" hidden onChange=${picked} />
+        <input ref=${picker} type="file" accept=".yaml,.yml,.json" hidden onChange=${picked} />
       </div>
       ${source.error && html`<${Failure} error=${source.error} />`}
       <${Editor} text=${text} onChange=${(/** @type {string} */ next) => set({ text: next })} problems=${checked?.issues ?? []} stale=${!current} />
