@@ -28,8 +28,9 @@ var sdk embed.FS
 
 func main() {
 	os.Exit(cli.Main(cli.Wiring{
-		Routes: routes.New,
-		SDK:    sdk,
+		Routes:     routes.New,
+		FileSchema: routes.FileSchema,
+		SDK:        sdk,
 		Plugins: map[string]func(){
 			"engine/acp":         func() { engine.ServeWrapper(acp.New()) },
 			"engine/native":      serveNative,

@@ -32,6 +32,8 @@ import (
 // Wiring is the parts of the binary that the host may not import.
 type Wiring struct {
 	Routes func(daemon.Parts) http.Handler
+	// FileSchema returns the JSON Schema of a kind of file, from the types that the routes describe.
+	FileSchema func(kind string) ([]byte, error)
 	// Plugins has the built-in plugins by "kind/name". Each serves until its host goes.
 	Plugins map[string]func()
 	// SDK has the module's go.mod and go.sum, and the packages that a starter plugin is given.
@@ -90,12 +92,12 @@ func (a *app) root() *cobra.Command {
 		}
 		root.AddCommand(commands...)
 	}
-	section("Start a run", a.initCommand(), a.runCommand(), a.workflowsCommand(), a.saveCommand(), a.demoCommand())
+	section("Start a run", a.initCommand(), a.runCommand(), a.workflowsCommand(), a.planCommand(), a.saveCommand(), a.demoCommand())
 	section("Work with an agent", a.askCommand(), a.abortCommand(), a.inboxCommand(), a.answerCommand())
 	section("Look at runs", a.watchCommand(), a.webCommand(), a.listCommand(), a.showCommand(), a.outputCommand(), a.receiptCommand(), a.eventsCommand(), a.artifactsCommand())
 	section("Steer a run", append(a.controlCommands(), a.steerCommand())...)
 	section("Move and remove runs", a.exportCommand(), a.importCommand(), a.deleteCommand(), a.cleanCommand())
-	section("Set up", a.doctorCommand(), a.modelsCommand(), a.notifyCommand(), a.pluginCommand(), a.serveCommand(), a.stopDaemonCommand(), a.tokenCommand(), a.projectCommand(), a.backupCommand(), a.memoryCommand())
+	section("Set up", a.doctorCommand(), a.modelsCommand(), a.schemaCommand(), a.notifyCommand(), a.pluginCommand(), a.serveCommand(), a.stopDaemonCommand(), a.tokenCommand(), a.projectCommand(), a.backupCommand(), a.memoryCommand())
 	root.AddCommand(a.versionCommand())
 	a.addCompletion(root)
 	return root

@@ -45,7 +45,7 @@ func (a *app) runCommand() *cobra.Command {
 		Long: "Preview the plan in the file PLAN (- for standard input), ask, run it in this\nproject and show its receipt. Whatever needs a person is asked in place.\nNAME=VALUE gives a value to one of the plan's parameters. If PLAN is no file, it is\none of the names that `reeve workflows` lists.\n\n" +
 			"Exit codes: 0 completed; 1 failed or stopped; 2 bad usage, plan or config;\n" +
 			"3 not ended: blocked, waiting for a person, or left with Ctrl-C.",
-		Example: "  reeve run fix bug=\"an empty cart cannot be saved\"\n  reeve run plan.json\n  reeve run plan.json --yes --json | jq .receipt.outcome\n  reeve run --saved nightly branch=main",
+		Example: "  reeve run fix bug=\"an empty cart cannot be saved\"\n  reeve run plan.yaml\n  reeve run plan.json --yes --json | jq .receipt.outcome\n  reeve run --saved nightly branch=main",
 		Args:    func(cmd *cobra.Command, args []string) error { return takes("PLAN")(cmd, args[:min(len(args), 1)]) },
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if request.values, err = parseValues(args[1:]); err != nil {

@@ -25,6 +25,8 @@ type Plan struct {
 	Params     map[string]Param `json:"params,omitzero" doc:"What {{params.NAME}} stands for in the objective, prompts, criteria and commands."`
 	Unattended bool             `json:"unattended,omitzero" doc:"Agents get no question tool, and a call that would need approval only because of the mode is refused."`
 	Routing
+
+	Schema string `json:"$schema,omitzero" maxBytes:"4096" doc:"Where an editor finds the output of reeve schema. reeve does not read it."`
 }
 
 // OverlapPolicy says what a start does while a matching run is live.

@@ -1,8 +1,11 @@
 package view
 
 import (
+	"maps"
 	"regexp"
 	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"reeve/host/cli/term"
 	"reeve/schema/api"
@@ -80,6 +83,19 @@ func Next(p *term.Printer, run api.Run) {
 func RunSaved(p *term.Printer, name, id string) {
 	p.Heading("To run it")
 	p.Line("  ", term.Cyan.Of("reeve run --saved "+argument(name, id)))
+}
+
+// RunPlan shows the command that runs a workflow or a file, with words that stand for its values.
+func RunPlan(p *term.Printer, name string, blanks plan.Values) {
+	if quoted, err := syntax.Quote(name, syntax.LangBash); err == nil {
+		name = quoted
+	}
+	line := "reeve run " + name
+	for _, param := range slices.Sorted(maps.Keys(blanks)) {
+		line += " " + param + "=" + blanks[param]
+	}
+	p.Heading("To run it")
+	p.Line("  ", term.Cyan.Of(line))
 }
 
 // argument returns a thing's name if a shell would pass that on as it is, and else its id.
