@@ -63,6 +63,8 @@ func (a *app) completeArgument(cmd *cobra.Command, args []string, partial string
 		default:
 			return planExtensions, cobra.ShellCompDirectiveFilterFileExt
 		}
+	case "WORKFLOW":
+		choose = a.workflowChoices
 	case "NAME=VALUE":
 		choose = a.paramChoices
 	case "RUN":

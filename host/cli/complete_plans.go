@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reeve/host/library"
 	"reeve/schema/plan"
 	"reeve/schema/planfile"
 	"reeve/schema/strict"
@@ -30,8 +31,25 @@ func (a *app) savedChoices(ctx context.Context, _ typed) (choices []suggestion) 
 	return choices
 }
 
+// nearbyLibrary opens no database, so without a daemon it knows of no registered folder.
+func (a *app) nearbyLibrary(ctx context.Context) library.Library {
+	directory := a.runningProject(ctx).directory
+	if directory == "" {
+		directory, _, _ = nearestProject(nil)
+	}
+	return library.Open(a.home, directory)
+}
+
+func (a *app) workflowChoices(ctx context.Context, _ typed) (choices []suggestion) {
+	for _, w := range a.nearbyLibrary(ctx).List() {
+		choices = append(choices, suggestion{w.Name, w.Description})
+	}
+	return choices
+}
+
 // planChoices lists the current folder itself, since a shell cannot mix its own files with other words.
-func (a *app) planChoices(_ context.Context, line typed) (choices []suggestion) {
+func (a *app) planChoices(ctx context.Context, line typed) (choices []suggestion) {
+	choices = a.workflowChoices(ctx, line)
 	entries, _ := os.ReadDir(".")
 	for _, entry := range entries {
 		switch name := entry.Name(); {
@@ -70,6 +88,9 @@ func (a *app) typedPlan(ctx context.Context, line typed) (file *planfile.File) {
 	switch name := line.args[0]; {
 	case namesSaved(line.cmd):
 		file, _, _ = a.runningProject(ctx).savedPlan(ctx, name)
+	case namesWorkflow(name):
+		found, _ := a.nearbyLibrary(ctx).Get(name) // a recipe has its parameters even if it cannot run yet
+		file, _ = library.Parse(found)
 	case name != stdinPath:
 		file, _ = readPlanFile(planfile.Plan, name)
 	}

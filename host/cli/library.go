@@ -20,9 +20,9 @@ import (
 func (a *app) workflowsCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "workflows [NAME]", Short: "List the workflows that run by name, or print one", Args: takes("[NAME]"),
+		Use: "workflows [WORKFLOW]", Short: "List the workflows that run by name, or print one", Args: takes("[WORKFLOW]"),
 		Long: "List the workflows that `reeve run NAME` finds: those in .reeve/workflows, those in\n" +
-			"workflows beside your config, and the built-in recipes. With NAME, print that one\nas a plan file, to copy and adapt.",
+			"workflows beside your config, and the built-in recipes. Given a name, print that one\nas a plan file, to copy and adapt.",
 		Example: "  reeve workflows\n  reeve workflows fix > my-fix.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			directory, err := a.projectFolder(cmd.Context())

@@ -114,6 +114,10 @@ func findProject(ctx context.Context, c access) (directory string, isRegistered 
 	if err != nil {
 		return "", false, err
 	}
+	return nearestProject(projects)
+}
+
+func nearestProject(projects []api.Project) (directory string, isRegistered bool, err error) {
 	current, err := os.Getwd()
 	if err != nil {
 		return "", false, fmt.Errorf("find the current folder: %w", err)

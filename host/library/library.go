@@ -92,15 +92,17 @@ func (l Library) find(name string) (found api.LibraryText, err error) {
 	if !IsName(name) {
 		return found, nil
 	}
+	// An empty file hides nothing: a shell makes one before it runs reeve workflows fix > fix.yaml.
+	absent := func() bool { return errors.Is(err, fs.ErrNotExist) || err == nil && found.Text == "" }
 	file := name + extension
 	found.Name, found.Params = name, map[string]api.LibraryParam{}
 	found.Source, found.Path = api.SourceProject, filepath.Join(l.project, projectFolder, file)
 	found.Text, err = readInside(l.project, filepath.Join(projectFolder, file))
-	if errors.Is(err, fs.ErrNotExist) {
+	if absent() {
 		found.Source, found.Path = api.SourceUser, filepath.Join(l.userFolder, file)
 		found.Text, err = read(os.OpenFile, found.Path)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
+	if absent() {
 		if _, err := fs.Stat(recipes, "recipes/"+file); err != nil {
 			return api.LibraryText{}, nil //nolint:nilerr // the caller words it
 		}

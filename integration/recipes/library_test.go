@@ -26,8 +26,12 @@ func TestTheNearestWorkflowWins(t *testing.T) {
 
 	users := h.WriteFile(filepath.Join(h.Home, "workflows/fix.yaml"), workflow("user"))
 	harness.Contains(t, preview("fix"), "Using "+users, "echo user")
+	h.WriteFile(".reeve/workflows/fix.yaml", "") // as a shell's > leaves it
+	harness.Equal(t, h.CLI("workflows", "fix").Want(0).Stdout, workflow("user"))
 	own := h.WriteFile(".reeve/workflows/fix.yaml", workflow("project"))
 	harness.Contains(t, preview("fix"), "Using "+own, "echo project")
+	harness.Contains(t, h.CLI("__complete", "run", "f").Want(0).Stdout, "fix\tFrom project", "feature\t")
+	harness.Contains(t, h.CLI("__complete", "run", "feature", "").Want(0).Stdout, "goal=")
 	h.WriteFile("fix", workflow("file"))
 	harness.Contains(t, preview("fix"), "echo file")
 

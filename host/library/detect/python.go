@@ -40,8 +40,8 @@ type pythonProject struct {
 }
 
 func python(top folder) *stack {
-	requirements := top.glob("requirements.txt", "requirements[-_]dev.txt", "requirements[-_]test*.txt", "dev[-_]requirements.txt",
-		"test[-_]requirements.txt", "requirements/dev.txt", "requirements/test*.txt", "tests/requirements.txt")
+	requirements := top.glob("requirements.txt", "requirements?dev.txt", "requirements?test*.txt", "dev?requirements.txt",
+		"test?requirements.txt", "requirements/dev.txt", "requirements/test*.txt", "tests/requirements.txt")
 	evidence := top.first(append([]string{"uv.lock", "poetry.lock", "Pipfile.lock", "Pipfile", "pyproject.toml", "setup.py"}, requirements...)...)
 	if evidence == "" {
 		return nil
