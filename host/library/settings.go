@@ -72,7 +72,7 @@ func (s Settings) Write(directory string) error {
 
 func (s Settings) text() string {
 	return fmt.Sprintf(`# What the recipes fix and feature need to know of this project. Commit it.
-# Commands are shell text, and run at the top of a fresh git worktree.
+# Commands are run by sh, at the top of a fresh git worktree.
 
 # Runs the tests, and exits with 0 only if they pass.
 %s

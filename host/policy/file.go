@@ -80,11 +80,14 @@ func (s *Session) owns(resolved string) bool {
 	return within(s.Workspace, resolved) || within(s.TmpDir, resolved)
 }
 
-// mayConsult reports whether the path is of a toolchain or a dependency, and the
-// session one whose builds and tests read those unasked anyway.
+// buildsUnasked reports whether the sandbox, and no person, holds the session's builds and tests.
+func (s *Session) buildsUnasked() bool {
+	return s.Worktree && s.Ceiling == plan.ModeEdits && s.Mode != plan.ModeAsk && !s.SandboxOff
+}
+
+// mayConsult reports whether the path is of a toolchain or a dependency, which those builds read anyway.
 func (s *Session) mayConsult(p Path) bool {
-	return s.Worktree && s.Ceiling == plan.ModeEdits && s.Mode != plan.ModeAsk && !s.SandboxOff &&
-		!s.owns(p.Real) && !sandbox.IsSecret(p.Real) && s.Files.Library(p.Real)
+	return s.buildsUnasked() && !s.owns(p.Real) && !sandbox.IsSecret(p.Real) && s.Files.Library(p.Real)
 }
 
 // protected ignores the folders above the workspace, so that a home named .reeve

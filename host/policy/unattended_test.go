@@ -23,6 +23,9 @@ func TestWorkingUnasked(t *testing.T) {
 		"nor against a rule":             {edits(worktree, rule("deny", PermissionExternal, "/usr/*")), on("read", "/usr/dep.go"), "refuse"},
 		"a wildcard cannot write it":     {edits(worktree, rule("allow", PermissionBash, "rm *")), sh("rm /usr/dep.go"), "confined"},
 		"nor from inside":                {edits(worktree, rule("allow", PermissionBash, "rm *")), sh("cd /usr && rm dep.go"), "confined"},
+		"a word named like a secret":     {edits(worktree), sh("grep -r -e item.key -e credentials pkg"), "confined"},
+		"a secret that is there":         {edits(worktree), sh("cd pkg && cat tls.key"), "ask"},
+		"a secret in the history":        {edits(worktree), sh("git show HEAD:old.key"), "ask"},
 		"a linked program, wrapped":      {edits(worktree), sh("timeout 9 env -u X links/python -V"), "confined"},
 		"its arguments are still judged": {edits(worktree), sh("timeout 9 links/python /etc/hosts"), "ask"},
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -226,7 +227,11 @@ func (sp *splitter) glob(dir, glob string) ([]string, bool) {
 func (sp *splitter) inspect(f *field, value string, dirs folders) {
 	// The name in `--file=NAME`, `HEAD:NAME` or `@NAME`.
 	if tail := value[strings.LastIndexAny(value, "=:@")+1:]; sandbox.IsSecret(value) || sandbox.IsSecret(tail) {
-		f.flag = "names the secret file " + brief(value)
+		if sp.buildsUnasked() && sp.isMereWord(value, dirs) {
+			f.opaque = cmp.Or(f.opaque, "has a word that could name a secret file")
+		} else {
+			f.flag = "names the secret file " + brief(value)
+		}
 		return
 	}
 	candidates := []string{value}
@@ -248,6 +253,16 @@ func (sp *splitter) inspect(f *field, value string, dirs folders) {
 			}
 		}
 	}
+}
+
+// isMereWord reports whether a value is no file, and is not written like one: what
+// grep is asked to find in `grep -r item.key src`.
+func (sp *splitter) isMereWord(value string, dirs folders) bool {
+	return !strings.ContainsAny(value, "/=:@$`*?[") && !strings.HasPrefix(value, ".") && !strings.HasPrefix(value, "-") &&
+		!slices.ContainsFunc(dirs, func(dir string) bool {
+			found, ok := sp.resolve(Join(dir, value))
+			return !ok || found.Exists
+		})
 }
 
 // flagFor describes a path that a command may not name freely, or returns "".
