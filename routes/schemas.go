@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"reeve/host/config"
 	"reeve/schema/api"
 	"reeve/schema/plan"
 	v1 "reeve/schema/v1"
@@ -59,6 +60,7 @@ func (s *schemas) inline(t reflect.Type) *huma.Schema {
 		for _, field := range reflect.VisibleFields(t) {
 			if member := schema.Properties[memberName(field)]; member != nil {
 				s.refine(t, field, member)
+				allowShortForms(field, member)
 			}
 		}
 	}
@@ -86,6 +88,18 @@ func (s *schemas) refine(owner reflect.Type, field reflect.StructField, member *
 		member.Type = huma.TypeObject
 	case field.Type == reflect.TypeFor[*plan.Contract]():
 		member.OneOf, member.Ref = []*huma.Schema{{Ref: member.Ref}, {Type: huma.TypeString}}, ""
+	}
+}
+
+// allowShortForms adds the other ways to write a model: as a list, and without its object.
+func allowShortForms(field reflect.StructField, member *huma.Schema) {
+	name := &huma.Schema{Type: huma.TypeString}
+	names := []*huma.Schema{name, {Type: huma.TypeArray, Items: name, MinItems: new(1), MaxItems: new(config.MaxModels)}}
+	switch {
+	case field.Tag.Get("rest") != "":
+		*member = huma.Schema{Description: member.Description, OneOf: names}
+	case field.Type == reflect.TypeFor[*plan.Model]():
+		member.OneOf, member.Ref = append(names, &huma.Schema{Ref: member.Ref}), ""
 	}
 }
 

@@ -108,7 +108,7 @@ func (s snapshot) writeTasks(b *builder, shape *outline) {
 		task := &s.Run.Tasks[i]
 		progress = api.TaskProgress{
 			State: task.State.Shown(), Attempt: task.Attempt, SessionID: task.SessionID, StartedAt: task.StartedAt,
-			CompletedAt: task.CompletedAt, Usage: used(&task.Usage), FailureClass: task.FailureClass, RetryAt: task.RetryAt,
+			CompletedAt: task.CompletedAt, Usage: used(&task.Usage), FailureClass: task.FailureClass, Parked: task.Parked, RetryAt: task.RetryAt,
 		}
 		switch {
 		case task.Actor == "":

@@ -54,7 +54,7 @@ func controls() []control {
 		reason: why, goesOn: true, send: toRun((*client.Client).ResumeWorkflow),
 	}, {
 		use: "retry RUN [TASK]", short: "Run a failed task or phase again, and all that follows it", done: "Retrying",
-		reason: why, candidates: view.FailedTasks, what: "failed task", takesPhase: true, goesOn: true,
+		reason: why, candidates: view.TasksToRetry, what: "failed task", takesPhase: true, goesOn: true,
 		send: func(ctx context.Context, c *client.Client, o order) (api.Run, error) {
 			if o.phase == "" {
 				return toTask((*client.Client).RetryWorkflowTask)(ctx, c, o)

@@ -21,6 +21,8 @@ type turn struct {
 	unsent *api.Prompt
 	// first is the id of the turn's first message, once that is known.
 	first string
+	// noticed is the id of the last message whose notice was shown. Ids sort by time.
+	noticed string
 
 	answer answerText
 	tools  view.Tools
@@ -167,6 +169,10 @@ func (t *turn) takeInfo(info api.MessageInfo) {
 	isPrompt := info.Role == "user"
 	if t.failure = info.Error; isPrompt && t.first == "" {
 		t.first = info.ID
+	}
+	if info.Notice != "" && t.first != "" && info.ID > t.noticed {
+		t.noticed = info.ID
+		t.whenFree(func() { t.breakLine(); t.note(info.Notice) })
 	}
 	if isPrompt || info.Summary {
 		t.whenFree(func() { t.answer.ignore(info.ID) })

@@ -21,7 +21,7 @@ type Config struct {
 	Engine        string               `json:"engine,omitzero"`
 	Engines       map[string]Engine    `json:"engines,omitzero"`
 	Providers     map[string]Provider  `json:"providers,omitzero"`
-	Models        map[string]string    `json:"models,omitzero"`
+	Models        map[string]ModelList `json:"models,omitzero"`
 	Prices        map[string]Price     `json:"prices,omitzero"`
 	Limits        api.Limits           `json:"limits,omitzero"`
 	Agents        map[string]Agent     `json:"agents,omitzero"`
@@ -86,7 +86,7 @@ type Price struct {
 type Agent struct {
 	Description string    `json:"description,omitzero"`
 	Prompt      string    `json:"prompt,omitzero"`
-	Model       string    `json:"model,omitzero"`
+	Model       ModelList `json:"model,omitzero"`
 	Engine      string    `json:"engine,omitzero"`
 	Mode        string    `json:"mode,omitzero" enum:"primary,subagent,all"`
 	Hidden      bool      `json:"hidden,omitzero"`

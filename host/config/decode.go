@@ -29,7 +29,10 @@ func (s *source) decode(n yamltree.Node, key string, into reflect.Value) {
 			s.decodeMap(n, key, into)
 		}
 	case reflect.Slice:
-		if s.expect(n, key, yamltree.List, "a list, such as [a, b]") {
+		if into.Type() == reflect.TypeFor[ModelList]() && n.Kind != yamltree.List {
+			into.Set(reflect.ValueOf(ModelList{""}))
+			s.decodeScalar(n, key, into.Index(0))
+		} else if s.expect(n, key, yamltree.List, "a list, such as [a, b]") {
 			s.decodeList(n, key, into)
 		}
 	case reflect.Pointer:

@@ -41,7 +41,7 @@ func defaults() *Config {
 		Engine:        "native",
 		Engines:       map[string]Engine{"native": {Plugin: Plugin{Plugin: "native"}}},
 		Providers:     map[string]Provider{},
-		Models:        map[string]string{},
+		Models:        map[string]ModelList{},
 		Limits:        api.Limits{TasksPerRun: 32, ConcurrentTasks: 4, BodyBytes: 1 << 20},
 		Agents:        builtinAgents(),
 		PlanExitAgent: "build",

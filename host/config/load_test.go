@@ -118,7 +118,7 @@ func TestValues(t *testing.T) {
 	same(t, "rules", cfg.Rules, []config.Rule{{Permission: "bash", Pattern: "*", Action: "deny"}})
 	same(t, "settings", []any{cfg.Permission, cfg.ModelRetries, cfg.Sandbox.Mode}, []any{plan.ModeAsk, 0, "off"})
 	same(t, "a new profile", cfg.Agents["reviewer"], config.Agent{
-		Description: `café: "strict"`, Prompt: "Be strict.\n\nBe brief.\n", Model: "main", Mode: "all", Hidden: true, Tools: []string{}, MaxSteps: 200,
+		Description: `café: "strict"`, Prompt: "Be strict.\n\nBe brief.\n", Model: config.ModelList{"main"}, Mode: "all", Hidden: true, Tools: []string{}, MaxSteps: 200,
 	})
 	explore := load(t, "").Agents["explore"]
 	explore.MaxSteps = 9
@@ -164,7 +164,7 @@ providers: {demo: {plugin: scripted, options: {script: s.yaml}}}`)
 func TestKeyInEnvironment(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "the-usual-key")
 	cfg := load(t, "models: {main: openai/other}")
-	same(t, "roles", cfg.Models, map[string]string{"main": "openai/other", "small": "openai/gpt-5.6-luna"})
+	same(t, "roles", cfg.Models, map[string]config.ModelList{"main": {"openai/other"}, "small": {"openai/gpt-5.6-luna"}})
 	same(t, "secrets", cfg.Secrets(), []string{"the-usual-key"})
 
 	cfg = load(t, "providers: {local: {plugin: openai, base_url: 'http://127.0.0.1:1'}}")
@@ -174,16 +174,16 @@ func TestKeyInEnvironment(t *testing.T) {
 
 func TestSeveralKeysInEnvironment(t *testing.T) {
 	t.Setenv("GEMINI_API_KEY", "one")
-	same(t, "main", load(t, "").Models["main"], "gemini/gemini-3.7-flash")
+	same(t, "main", load(t, "").Models["main"][0], "gemini/gemini-3.7-flash")
 	if _, err := loadIn(t.TempDir(), "models: {main: anthropic/big}"); err == nil || !strings.Contains(err.Error(), "set ANTHROPIC_API_KEY") {
 		t.Errorf("a model without its key: %v", err)
 	}
 
 	t.Setenv("ANTHROPIC_API_KEY", "two")
 	cfg := load(t, "")
-	same(t, "main", cfg.Models["main"], "anthropic/claude-sonnet-5")
+	same(t, "main", cfg.Models["main"][0], "anthropic/claude-sonnet-5")
 	same(t, "providers", len(cfg.Providers), 2)
-	same(t, "small follows main", load(t, "models: {main: gemini/other}").Models["small"], "gemini/gemini-3.5-flash-lite")
+	same(t, "small follows main", load(t, "models: {main: gemini/other}").Models["small"][0], "gemini/gemini-3.5-flash-lite")
 	same(t, "another server", len(load(t, "providers: {a: {plugin: anthropic, base_url: 'http://127.0.0.1:1'}}").SecretNames()), 0)
 }
 
@@ -222,6 +222,8 @@ func TestErrorsNameLineAndKey(t *testing.T) {
 		"listen: [a]":                                    "1: listen: expected text, found a list",
 		"listen: !env ADDR":                              "1: listen: the YAML tag",
 		"model_retries: 1.5":                             `1: model_retries: expected a whole number, found "1.5"`,
+		"models: {main: []}":                             "1: models.main: expected 1 to 8 models, found 0",
+		"models:\n  main:\n    - big":                    `3: models.main[0]: expected provider/model, found "big"`,
 		"model_retries: -1":                              "1: model_retries: expected 0 to 20, found -1",
 		"sandbox: {unix_sockets: maybe}":                 "1: sandbox.unix_sockets: expected true or false",
 		"sandbox: {mode: docker}":                        `1: sandbox.mode: expected one of auto, bubblewrap, landlock, off; found "docker"`,

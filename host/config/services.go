@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"os"
 	"strings"
 )
@@ -36,17 +35,19 @@ func (c *Config) useUsualKeys() {
 		return
 	}
 	var chosen service
+	main := c.Models["main"]
 	for _, s := range services {
 		if strings.TrimSpace(os.Getenv(s.key)) == "" {
 			continue
 		}
 		c.Providers[s.name] = Provider{Plugin: Plugin{Plugin: s.name}, APIKeyEnv: s.key}
-		if chosen.name == "" || strings.HasPrefix(c.Models["main"], s.name+"/") {
+		if chosen.name == "" || len(main) > 0 && strings.HasPrefix(main[0], s.name+"/") {
 			chosen = s
 		}
 	}
-	if chosen.name != "" {
-		c.Models["main"] = cmp.Or(c.Models["main"], chosen.name+"/"+chosen.main)
-		c.Models["small"] = cmp.Or(c.Models["small"], chosen.name+"/"+chosen.small)
+	for role, model := range map[string]string{"main": chosen.main, "small": chosen.small} {
+		if _, given := c.Models[role]; !given && chosen.name != "" {
+			c.Models[role] = ModelList{chosen.name + "/" + model}
+		}
 	}
 }

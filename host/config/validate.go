@@ -61,7 +61,7 @@ func (s *source) validate(c *Config) {
 	s.mcpServers(c.MCP)
 	each(s, "providers", c.Providers, s.provider)
 	s.notifyTargets(c)
-	each(s, "models", c.Models, func(key string, model *string) { s.model(key, *model, c) })
+	each(s, "models", c.Models, func(key string, list *ModelList) { s.modelList(key, *list, false, c) })
 	each(s, "agents", c.Agents, func(key string, a *Agent) { s.agent(key, a, c) })
 	for model, price := range c.Prices {
 		key := member("prices", model)
@@ -168,11 +168,10 @@ func (s *source) price(key string, p Price) {
 }
 
 func (s *source) agent(key string, a *Agent, c *Config) {
-	if strings.Contains(a.Model, "/") {
-		s.model(key+".model", a.Model, c)
-	} else if a.Model != "" {
-		defined(s, key+".model", "role under models", a.Model, c.Models)
+	if slices.Equal(a.Model, ModelList{""}) { // an empty name is none
+		a.Model = nil
 	}
+	s.modelList(key+".model", a.Model, true, c)
 	if a.Engine != "" {
 		defined(s, key+".engine", "engine", a.Engine, c.Engines)
 	}

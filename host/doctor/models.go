@@ -26,13 +26,21 @@ var callRemedies = map[provider.ErrorKind]string{
 // Models describes each model that a role or a profile names. With call, it sends each one short request.
 func (d *Doctor) Models(ctx context.Context, call bool) []Finding {
 	uses := map[string][]string{}
+	note := func(use string, names ...string) {
+		refs, _ := d.models.Resolve(names...) // the config is valid
+		for i, ref := range refs {
+			label := use
+			if i > 0 {
+				label = fmt.Sprintf("%s (fallback %d)", use, i)
+			}
+			uses[ref.String()] = append(uses[ref.String()], label)
+		}
+	}
 	for _, role := range sortedKeys(d.config.Models) {
-		uses[d.config.Models[role]] = append(uses[d.config.Models[role]], role)
+		note(role, role)
 	}
 	for _, agent := range sortedKeys(d.config.Agents) {
-		if ref, err := d.models.Resolve(d.config.Agents[agent].Model); err == nil {
-			uses[ref.String()] = append(uses[ref.String()], "agent "+agent)
-		}
+		note("agent "+agent, d.config.Agents[agent].Model...)
 	}
 	findings := inParallel(sortedKeys(uses), func(name string) Finding { return d.checkModel(ctx, name, strings.Join(uses[name], ", "), call) })
 	if _, err := d.sessions.Route(); err != nil {
@@ -46,7 +54,8 @@ func (d *Doctor) checkModel(ctx context.Context, name, uses string, call bool) F
 	found := Finding{Area: "model", Name: name, Status: OK}
 	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, &provider.Error{Kind: provider.ConnectionLost, Message: "it did not answer within " + callTimeout.String()})
 	defer cancel()
-	ref, _ := d.models.Resolve(name) // the config is valid
+	refs, _ := d.models.Resolve(name) // the config is valid
+	ref := refs[0]
 	info, err := d.models.Info(ctx, ref)
 	if err != nil {
 		return found.with(Fault, uses+": its provider does not work", "Mend the provider "+ref.Provider+": `reeve plugin list` says what is wrong.")

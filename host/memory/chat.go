@@ -41,9 +41,11 @@ type candidate struct {
 
 func (b *Bank) candidates() (found []candidate) {
 	for _, role := range roles {
-		model, err := b.Models.Resolve(role) // in a valid config this fails only for a role that is unset
-		if err == nil && !slices.ContainsFunc(found, func(c candidate) bool { return c.model.String() == model.String() }) {
-			found = append(found, candidate{role, model})
+		list, _ := b.Models.Resolve(role) // in a valid config this fails only for a role that is unset
+		for _, model := range list {
+			if !slices.ContainsFunc(found, func(c candidate) bool { return c.model.String() == model.String() }) {
+				found = append(found, candidate{role, model})
+			}
 		}
 	}
 	return found

@@ -35,16 +35,8 @@ type Result struct {
 	Cost    *float64         // USD; nil if the model has no known price
 }
 
-// Call sends request to the model, again and again if it fails in a way that may
-// pass. The error is a redacted *provider.Error or *supervisor.StartError, or the
-// cause of ctx's end.
-func (r *Registry) Call(ctx context.Context, ref Ref, request provider.Request, watch Watch) (Result, error) {
-	return retrying(ctx, r.config.ModelRetries, watch.Retry, func() (Result, error) {
-		return r.CallOnce(ctx, ref, request, watch)
-	})
-}
-
-// CallOnce is Call with no retry.
+// CallOnce sends request to the model, with no retry. The error is a redacted
+// *provider.Error or *supervisor.StartError, or the cause of ctx's end.
 func (r *Registry) CallOnce(ctx context.Context, ref Ref, request provider.Request, watch Watch) (Result, error) {
 	info, err := r.info(ctx, ref)
 	if err != nil {
@@ -55,13 +47,13 @@ func (r *Registry) CallOnce(ctx context.Context, ref Ref, request provider.Reque
 		return Result{}, r.fitToShow(ref, err)
 	}
 	request.Model, request.Variant, request.Effort, request.Parameters = ref.Model, ref.Variant, ref.Effort, ref.Parameters
-	request.Messages = unseal(ref.Provider, request.Messages)
+	request.Messages = unseal(ref.signer(), request.Messages)
 	reply, err := completeUnlessSilent(ctx, p, request, watch.Delta)
 	if err != nil {
 		return Result{}, r.fitToShow(ref, err)
 	}
 
-	result := Result{Message: asReply(ref.Provider, reply.Message)}
+	result := Result{Message: asReply(ref.signer(), reply.Message)}
 	if reply.Usage != nil {
 		result.Usage = *reply.Usage
 	} else {
@@ -95,12 +87,15 @@ func retrying[T any](ctx context.Context, retries int, onRetry func(int, error, 
 			return result, context.Cause(ctx)
 		}
 		failure, ok := errors.AsType[*provider.Error](err)
-		if !ok || !failure.Retryable() || attempt > retries {
+		if !ok || !isOutage(failure) {
 			return result, err
 		}
 		if failure.RetryAfter > longestWait {
 			failure.Message += fmt.Sprintf(" (the service asks for a wait of %s)", failure.RetryAfter.Round(time.Second))
 			return result, failure
+		}
+		if !failure.Retryable() || attempt > retries {
+			return result, err
 		}
 		delay := max(backoff, failure.RetryAfter)
 		backoff = min(2*backoff, longestWait)

@@ -20,7 +20,7 @@ type Info struct {
 }
 
 // Info asks the provider about the model once, and fills the gaps from the
-// catalog. A price in the config file wins. Its errors are those of Call.
+// catalog. A price in the config file wins. Its errors are those of CallOnce.
 func (r *Registry) Info(ctx context.Context, ref Ref) (Info, error) {
 	return retrying(ctx, r.config.ModelRetries, nil, func() (Info, error) {
 		info, err := r.info(ctx, ref)

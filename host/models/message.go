@@ -12,7 +12,7 @@ import (
 
 // asReply makes of whatever a provider returned a reply that the host can rely on:
 // it has a finish reason, and each of its tool calls an id of its own.
-func asReply(providerName string, m transcript.Message) transcript.Message {
+func asReply(signer string, m transcript.Message) transcript.Message {
 	reply := transcript.Message{Role: transcript.Assistant, Text: m.Text, Reasoning: m.Reasoning, ToolCalls: m.ToolCalls}
 	switch {
 	case m.Finish == transcript.FinishLength:
@@ -31,22 +31,31 @@ func asReply(providerName string, m transcript.Message) transcript.Message {
 		taken[call.ID] = true
 	}
 	if len(m.Opaque) > 0 {
-		reply.Opaque = append(seal(providerName), m.Opaque...)
+		reply.Opaque = append(seal(signer), m.Opaque...)
 	}
 	return reply
 }
 
-// seal is the prefix that marks opaque data as one provider's. It is stored with
-// the data, so it holds across restarts and changes of model.
-func seal(providerName string) []byte { return []byte(providerName + "\x00") }
+// signer is whose opaque data a model makes and is shown. A fallback's is its own, since
+// one provider, such as a router, may serve models that refuse each other's signatures.
+func (r Ref) signer() string {
+	if r.standsIn {
+		return r.String()
+	}
+	return r.Provider
+}
 
-// unseal returns messages with only the opaque data that this provider made, as it made it.
-func unseal(providerName string, messages []transcript.Message) []transcript.Message {
+// seal is the prefix that marks opaque data as one signer's. It is stored with
+// the data, so it holds across restarts and changes of model.
+func seal(signer string) []byte { return []byte(signer + "\x00") }
+
+// unseal returns messages with only the opaque data that this signer made, as it made it.
+func unseal(signer string, messages []transcript.Message) []transcript.Message {
 	if !slices.ContainsFunc(messages, func(m transcript.Message) bool { return len(m.Opaque) > 0 }) {
 		return messages
 	}
 	messages = slices.Clone(messages)
-	prefix := seal(providerName)
+	prefix := seal(signer)
 	for i := range messages {
 		data, own := bytes.CutPrefix(messages[i].Opaque, prefix)
 		if !own {

@@ -3,6 +3,7 @@ package models
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -102,17 +103,17 @@ func TestResolve(t *testing.T) {
 	t.Parallel()
 	r := New(&config.Config{
 		Providers: map[string]config.Provider{"local": {}},
-		Models:    map[string]string{"main": "local/big"},
+		Models:    map[string]config.ModelList{"main": {"local/big", "local/spare", "local/big"}},
 	}, nil, nil)
 	for name, want := range map[string]string{
-		"main":           "local big",
-		"local/org/name": "local org/name",
+		"main":           "[local/big local/spare]",
+		"local/org/name": "[local/org/name]",
 		"small":          "set models.small",
 		"other/big":      "no providers.other (it has local)",
 		"local/":         "provider/model",
 	} {
-		ref, err := r.Resolve(name)
-		got := ref.Provider + " " + ref.Model
+		refs, err := r.Resolve(name)
+		got := fmt.Sprint(refs)
 		if err != nil {
 			got = err.Error()
 		}
@@ -230,7 +231,7 @@ func TestDefaultModelsAreInTheCatalog(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, role := range []string{"main", "small"} {
-			name, model, _ := strings.Cut(cfg.Models[role], "/")
+			name, model, _ := strings.Cut(cfg.Models[role][0], "/")
 			if info := lookUp(cfg.Providers[name], model); info.ContextWindow == 0 || info.Price == nil || info.Price.CacheRead == nil {
 				t.Errorf("the catalog has %+v for %s", info, cfg.Models[role])
 			}

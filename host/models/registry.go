@@ -28,6 +28,8 @@ type Ref struct {
 	Variant    string          `json:"variant,omitzero"`
 	Effort     string          `json:"effort,omitzero"`
 	Parameters json.RawMessage `json:"parameters,omitzero"`
+
+	standsIn bool // it is called as a fallback
 }
 
 func (r Ref) String() string { return r.Provider + "/" + r.Model }
@@ -40,6 +42,7 @@ type Registry struct {
 
 	plugins sync.Map // provider name to *supervisor.Plugin
 	infos   sync.Map // Ref.String() to Info
+	rests   rests
 }
 
 // New returns a registry that has started no plugin.
@@ -47,11 +50,27 @@ func New(cfg *config.Config, sup *supervisor.Supervisor, red *redact.Redactor) *
 	return &Registry{config: cfg, supervisor: sup, redact: red}
 }
 
-// Resolve returns the model that a role or a provider/model names. It starts no plugin.
-func (r *Registry) Resolve(name string) (Ref, error) {
-	if model, ok := r.config.Models[name]; ok {
-		name = model
+// Resolve returns the models that roles and provider/models name, each once and in order. It starts no plugin.
+func (r *Registry) Resolve(names ...string) (refs []Ref, _ error) {
+	for _, name := range names {
+		list, isRole := r.config.Models[name]
+		if !isRole {
+			list = config.ModelList{name}
+		}
+		for _, model := range list {
+			ref, err := r.parse(model)
+			if err != nil {
+				return nil, err
+			}
+			if !slices.ContainsFunc(refs, func(r Ref) bool { return r.String() == model }) {
+				refs = append(refs, ref)
+			}
+		}
 	}
+	return refs, nil
+}
+
+func (r *Registry) parse(name string) (Ref, error) {
 	providerName, model, ok := strings.Cut(name, "/") // the model's own name may hold slashes
 	if !ok {
 		return Ref{}, fmt.Errorf("no model has the role %q: set models.%s in the config file, or name one as provider/model", name, name)

@@ -26,6 +26,8 @@ type Job struct {
 	Site
 	// Resume says that the job was started before, and interrupted.
 	Resume bool
+	// Probe says that it was parked, so its first model call gets no retries.
+	Probe bool
 
 	// Members of agent and audit jobs.
 	SessionID string
@@ -35,8 +37,10 @@ type Job struct {
 	Topic string
 	// TurnsCapped says that a budget bounds the number of model calls.
 	TurnsCapped bool
-	Output      *plan.Output
-	Criteria    []string // the ids that an auditor must answer
+	// CostCapped says that a budget bounds their cost.
+	CostCapped bool
+	Output     *plan.Output
+	Criteria   []string // the ids that an auditor must answer
 	// Fingerprint is of the workspace when an interrupted audit began.
 	Fingerprint string
 
@@ -61,6 +65,10 @@ type Result struct {
 
 func (s *State) startAttempt(t *task) {
 	s.attempts = append(s.attempts, t)
+	if t.inOutage() {
+		s.probe(t)
+		return
+	}
 	s.begin(t, api.Working)
 	t.WorkedMs, t.Since, t.Interruptions = 0, s.ActiveMs, 0
 	if t.kind() == plan.KindAgent {
@@ -80,10 +88,11 @@ func (s *State) begin(t *task, state api.State) {
 
 // dispatch asks for the job of a working task, unless it must fail first.
 func (s *State) dispatch(t *task, resume bool) {
+	t.claim.dispatched = s.upMs
 	if s.expire(); t.claim == nil {
 		return
 	}
-	job := Job{Kind: CommandJob, Ticket: t.claim.ticket, Site: t.site(), Resume: resume}
+	job := Job{Kind: CommandJob, Ticket: t.claim.ticket, Site: t.site(), Resume: resume, Probe: t.inOutage()}
 	if t.kind() == plan.KindCheck {
 		job.Command, job.Timeout = t.spec.Command, time.Duration(t.spec.TimeoutSeconds)*time.Second
 	} else {
@@ -97,6 +106,7 @@ func (s *State) dispatch(t *task, resume bool) {
 		job.Kind, job.SessionID, job.Title, job.Prompt, job.Output = AgentJob, t.SessionID, settings.Title, prompt, settings.Output
 		job.Topic = settings.Title + "\n" + settings.Prompt + "\n" + s.plan.Objective
 		job.TurnsCapped = capsTurns(settings.Budget) || capsTurns(s.plan.Budget)
+		job.CostCapped = capsCost(settings.Budget) || capsCost(s.plan.Budget)
 	}
 	s.changes.Jobs = append(s.changes.Jobs, job)
 }
@@ -154,6 +164,9 @@ func (s *State) Asking(ticket Ticket, asking bool) {
 	t := s.attemptOf(ticket)
 	if t == nil || asking == (t.State == api.NeedsInput) {
 		return
+	}
+	if t.inOutage() {
+		s.endOutage(t)
 	}
 	if asking {
 		t.WorkedMs += s.ActiveMs - t.Since

@@ -72,8 +72,11 @@ func (s *State) Stop(by Request) error {
 	return nil
 }
 
-// Verify starts a new round in a blocked run.
+// Verify starts a new round in a blocked run, or tries a parked audit at once.
 func (s *State) Verify(by Request) error {
+	if s.prodAudit() {
+		return nil
+	}
 	if s.State != api.Blocked {
 		return s.refuse("verify")
 	}

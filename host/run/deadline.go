@@ -14,7 +14,7 @@ const msPerMinute = 60_000
 
 // clockRunning reports whether the time now passing counts against time budgets.
 func (s *State) clockRunning() bool {
-	return s.working > 0 || s.roundClaim != nil && s.roundClaim.granted
+	return s.working > 0 || s.roundClaim != nil && s.roundClaim.granted && !s.Round.inOutage()
 }
 
 func (s *State) planTimeLimit() (ms int64, capped bool) {
@@ -37,6 +37,9 @@ func (s *State) timeLeft(t *task) (ms int64, byBudget, limited bool) {
 	limit := int64(t.settings().TimeoutMinutes) * msPerMinute
 	if b := budgetOf(t); b != nil && b.MaxRuntimeMs != nil && *b.MaxRuntimeMs <= limit {
 		limit, byBudget = *b.MaxRuntimeMs, true
+	}
+	if t.inOutage() { // a probe uses up no time, but must not go on for ever
+		return limit - (s.upMs - t.claim.dispatched), byBudget, true
 	}
 	return limit - t.WorkedMs - (s.ActiveMs - t.Since), byBudget, true
 }

@@ -56,7 +56,7 @@ func (s *State) setState(t *task, state api.State) {
 
 func (s *State) count(t *task, n int) {
 	switch {
-	case t.State == api.Working && t.takesSlot():
+	case t.State == api.Working && t.takesSlot() && !t.inOutage():
 		s.working += n
 	case t.State == api.NeedsInput:
 		s.asking += n
@@ -112,7 +112,7 @@ func (s *State) reindex() {
 func (s *State) end(t *task, state api.State) {
 	s.release(t)
 	s.setState(t, state)
-	t.CompletedAt, t.RetryAt = s.now, 0
+	t.CompletedAt, t.RetryAt, t.Parking = s.now, 0, Parking{}
 	s.taskChanged(t)
 	if state != api.Stopped {
 		s.unsettled = append(s.unsettled, t)

@@ -23,7 +23,7 @@ func (s *State) emit(eventType, title, summary string, data api.EventData) *api.
 	s.Events++
 	level := "info"
 	switch {
-	case eventType == api.EventTaskRetrying || eventType == api.EventTaskRecovered:
+	case eventType == api.EventTaskRetrying, eventType == api.EventTaskRecovered, eventType == api.EventTaskParked, eventType == api.EventModelChanged:
 		level = "warning"
 	case data.State == api.Failed:
 		level = "error"

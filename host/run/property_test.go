@@ -36,7 +36,7 @@ func TestAnyOrderOfInputsKeepsThePromises(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"finish": m.finishJob, "finish again": m.finishJob, "finish once more": m.finishJob,
 			"call": m.callModel, "reply": m.reply, "grant": m.grantLock, "answer": m.answer, "retry": m.retry,
-			"disturb": m.disturb, "": m.stepAndCheck,
+			"outage": m.outage, "disturb": m.disturb, "": m.stepAndCheck,
 		})
 		m.runOut(t)
 	})
@@ -54,6 +54,7 @@ type machine struct {
 	turns    map[string]int64 // by task; "*" for the run
 	seen     int              // events
 	tries    map[string]int
+	parked   map[string]api.RunTask // by session, as each task was when it was parked
 }
 
 var mark = regexp.MustCompile(`output#\d+#`)
@@ -63,10 +64,15 @@ func newMachine(t *rapid.T) *machine {
 	m := &machine{
 		world: newWorld(t, randomPlan(t), slots), slots: slots,
 		current: map[string]string{}, consumed: map[string][]string{}, approved: map[string]bool{},
-		inFlight: map[run.Ticket]run.Job{}, turns: map[string]int64{}, tries: map[string]int{},
+		inFlight: map[run.Ticket]run.Job{}, turns: map[string]int64{}, tries: map[string]int{}, parked: map[string]api.RunTask{},
 	}
 	m.grantAtOnce = !chance(t, 3, "contended")
-	m.started = func(job run.Job) { m.consumed[job.TaskID] = mark.FindAllString(job.Prompt, -1) }
+	m.started = func(job run.Job) {
+		m.consumed[job.TaskID] = mark.FindAllString(job.Prompt, -1)
+		if _, parked := m.parked[job.SessionID]; parked && (!job.Resume || !job.Probe) {
+			t.Fatalf("a parked task goes on as %+v", job)
+		}
+	}
 	return m
 }
 
@@ -141,8 +147,44 @@ func (m *machine) checkCaps(b *plan.Budget, turns int64, used api.Usage) {
 // reply may come for an attempt that was cancelled meanwhile.
 func (m *machine) reply(t *rapid.T) {
 	if ticket, ok := pickKey(t, m.inFlight); ok {
+		delete(m.parked, m.jobs[ticket].SessionID)
+		m.state.Answered(ticket, "known", "")
 		m.state.Replied(ticket, m.inFlight[ticket].TaskID, api.Usage{InputTokens: 10, Cost: new(0.1)}, false)
 		delete(m.inFlight, ticket)
+	}
+}
+
+func (m *machine) outage(t *rapid.T) {
+	ticket, ok := pickKey(t, m.jobs)
+	job := m.jobs[ticket]
+	if !ok || job.SessionID == "" {
+		return
+	}
+	if parked, _ := m.meet(job, down(pick(t, "provider", "known", "new"), pick(t, "wait", time.Hour, 0, time.Second, 7*time.Hour))); !parked {
+		delete(m.inFlight, ticket)
+		return
+	}
+	m.loseCall(ticket)
+	for _, task := range viewOf(m.state).Tasks {
+		if task.ID == job.TaskID {
+			if m.parked[job.SessionID] = task; !task.Parked || settingsOf(job.Spec).Retry != nil {
+				t.Fatalf("the task that was parked is %+v", task)
+			}
+		}
+	}
+}
+
+// checkParked holds that what is parked keeps its attempt, says why and until when, and runs nothing.
+func (m *machine) checkParked(view api.Run) {
+	if view.AuditRetryAt > 0 && (view.State != api.Verifying || len(m.jobs)+len(m.held)+len(m.waiting) > 0) {
+		m.t.Fatalf("the audit is parked in a run that is %s, with the jobs %v and the locks %v", view.State, m.jobs, m.held)
+	}
+	for _, task := range view.Tasks {
+		was, known := m.parked[task.SessionID]
+		running := slices.ContainsFunc(slices.Collect(maps.Values(m.jobs)), func(j run.Job) bool { return j.TaskID == task.ID })
+		if known && task.Attempt != was.Attempt || task.Parked && (!known || running || task.RetryAt == 0 || task.Reason == "") {
+			m.t.Fatalf("task %s was parked as %+v, and is %+v", task.ID, was, task)
+		}
 	}
 }
 
@@ -203,6 +245,7 @@ func (m *machine) disturb(t *rapid.T) {
 		delete(m.jobs, ticket)
 		m.state.Interrupted(ticket)
 	case how == "ask" && inSession:
+		delete(m.parked, m.jobs[ticket].SessionID)
 		m.state.Asking(ticket, chance(t, 2, "asking"))
 	case how == "verify":
 		m.control(m.state.Verify)
@@ -230,6 +273,7 @@ func (m *machine) stepAndCheck(*rapid.T) {
 	m.checkOrder(view)
 	m.checkOutputs(view)
 	m.checkStored(view)
+	m.checkParked(view)
 	if view.State.Ended() && len(m.jobs)+len(m.held)+len(m.waiting) > 0 {
 		m.t.Fatalf("a run that is %s holds jobs %v and locks %v %v", view.State, m.jobs, m.held, m.waiting)
 	}

@@ -40,7 +40,7 @@ func (s *State) Recover(crashed bool) {
 		}
 	}
 	s.settle()
-	if s.State == api.Verifying {
+	if s.State == api.Verifying && !s.auditParked() {
 		s.interruptAudit(counts)
 		s.lockRound()
 	}

@@ -7,10 +7,14 @@ import (
 )
 
 // RetryTask resets a task that did not complete, and all that depends on it.
+// A parked one keeps its attempt, and is tried at once.
 func (s *State) RetryTask(name string, by Request) error {
 	t, err := s.findTask(name)
 	if err != nil {
 		return err
+	}
+	if s.prod(by, t) {
+		return nil
 	}
 	if t.State != api.Failed && t.State != api.Skipped && t.State != api.NeedsInput && s.mayRetry() {
 		return api.Errorf(api.InvalidTransition, "cannot retry task %s: it is %s", t.label(), t.State)
@@ -26,6 +30,9 @@ func (s *State) RetryPhase(name string, by Request) error {
 	}
 	p := &s.phases[i]
 	if state := s.phaseState(p); state != api.Failed && state != api.Blocked && state != api.NeedsInput && s.mayRetry() {
+		if s.prod(by, p.tasks...) {
+			return nil
+		}
 		return api.Errorf(api.InvalidTransition, "cannot retry phase %s: it is %s", p.spec.Label, state)
 	}
 	return s.retry("phase "+p.spec.Label, p.tasks, p, by)

@@ -14,11 +14,12 @@ type Ticket int64
 
 // claim is what an attempt or a verification round holds.
 type claim struct {
-	ticket  Ticket
-	task    *task // nil for a round
-	granted bool
-	calls   int64 // model calls in flight
-	heard   int   // how many of the task's messages its job has been handed
+	ticket     Ticket
+	task       *task // nil for a round
+	granted    bool
+	calls      int64 // model calls in flight
+	heard      int   // how many of the task's messages its job has been handed
+	dispatched int64 // when its job last began, by upMs
 }
 
 // Lock asks for the lock on the directory of a task or, with no task, of the plan.
@@ -58,7 +59,9 @@ func (s *State) Schedule() []Lock {
 			break
 		}
 	}
-	if s.mayStart() && s.unended == 0 && s.roundClaim == nil {
+	if s.auditParked() {
+		s.probeAudit()
+	} else if s.mayStart() && s.unended == 0 && s.roundClaim == nil {
 		s.conclude()
 	}
 	return s.Asked()
@@ -135,7 +138,7 @@ func (s *State) promote() {
 
 func (s *State) newClaim(t *task) *claim {
 	s.lastTicket++
-	c := &claim{ticket: s.lastTicket, task: t}
+	c := &claim{ticket: s.lastTicket, task: t, dispatched: s.upMs}
 	s.claims[c.ticket] = c
 	return c
 }
@@ -214,6 +217,9 @@ func (s *State) WakeIn() (ms int64, ok bool) {
 	}
 	if s.mayStart() && s.backoffs.Len() > 0 {
 		consider(s.backoffs.entries[0].at - s.now)
+	}
+	if s.auditParked() {
+		consider(s.Round.RetryAt - s.now)
 	}
 	if limit, capped := s.planTimeLimit(); capped && s.clockRunning() {
 		consider(limit - s.ActiveMs)

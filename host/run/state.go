@@ -33,6 +33,8 @@ type Header struct {
 	RepairsLeft int `json:"repairsLeft,omitzero"`
 	// Suspended says that the jobs were interrupted by a clean shutdown.
 	Suspended bool `json:"suspended,omitzero"`
+	// Providers is those that have answered in this run.
+	Providers []string `json:"providers,omitzero"`
 
 	Sessions  int   `json:"sessions,omitzero"`
 	Events    int64 `json:"events,omitzero"`
@@ -64,6 +66,7 @@ type Record struct {
 	CompletedAt   int64  `json:"completedAt,omitzero"`
 	Interruptions int    `json:"interruptions,omitzero"`
 	Spend
+	Parking
 	// WorkedMs is the attempt's time before Since, a reading of the run's clock.
 	WorkedMs int64 `json:"workedMs,omitzero"`
 	Since    int64 `json:"since,omitzero"`
@@ -113,13 +116,14 @@ type State struct {
 
 	clock time.Time
 	now   int64
+	upMs  int64 // since it was loaded; unlike now, it never jumps
 
 	// Derived from the records; see reindex.
 	frontier    int   // the first phase whose barrier is not met
 	skippedFrom int   // the first phase behind a lost barrier
 	doom        cause // why the run cannot succeed, if it cannot
 	unended     int   // declared tasks
-	working     int   // agent and check tasks
+	working     int   // agent and check tasks, less those that probe an outage
 	asking      int   // tasks in needs_input
 	openGates   int   // human tasks in needs_input
 	unsettled   []*task
@@ -210,6 +214,7 @@ func newRecord(id string) Record { return Record{ID: id, State: api.Pending, Spe
 // Advance moves the time on. Durations use now's monotonic reading, if it has one.
 func (s *State) Advance(now time.Time) {
 	elapsed := max(now.Sub(s.clock).Milliseconds(), 0)
+	s.upMs += elapsed
 	if s.clockRunning() {
 		s.ActiveMs += elapsed
 		s.clock = s.clock.Add(time.Duration(elapsed) * time.Millisecond) // keeps the fraction for next time
@@ -224,6 +229,10 @@ func (s *State) Advance(now time.Time) {
 
 // shiftBackoffs follows a clock that was set back, which would otherwise lengthen every backoff.
 func (s *State) shiftBackoffs(ms int64) {
+	if s.auditParked() {
+		s.Round.RetryAt += ms
+		s.modified = true
+	}
 	for i := range s.backoffs.entries {
 		e := &s.backoffs.entries[i]
 		if e.task.RetryAt == e.at {

@@ -34,7 +34,7 @@ func (s *State) Steer(name string, message Message) error {
 		return api.Errorf(api.InvalidTransition, "cannot steer task %s: it is a map; name one of its children, such as %s", t.label(), plan.ChildID(t.label(), 1))
 	case t.kind() != plan.KindAgent:
 		return api.Errorf(api.InvalidTransition, "cannot steer task %s: it is of kind %s, and only an agent takes a message", t.label(), t.kind())
-	case t.State != api.Working && t.State != api.NeedsInput:
+	case t.State != api.Working && t.State != api.NeedsInput && !t.parked():
 		return api.Errorf(api.InvalidTransition, "cannot steer task %s: it is %s, and only a running task takes a message", t.label(), t.State)
 	case len(t.Messages) == maxMessages || size > maxMessageBytes:
 		return api.Errorf(api.InvalidTransition, "cannot steer task %s: a task takes at most %d messages, of %d KiB together", t.label(), maxMessages, maxMessageBytes>>10)

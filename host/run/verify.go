@@ -28,6 +28,9 @@ type Round struct {
 	// Verdict is the last audit's, if it could be believed; AuditProblem is why it was not enough.
 	Verdict      *Verdict `json:"verdict,omitzero"`
 	AuditProblem string   `json:"auditProblem,omitzero"`
+	Parking
+	// RetryAt is set while the audit is parked.
+	RetryAt int64 `json:"retryAt,omitzero"`
 }
 
 // The statuses of a round.
@@ -130,6 +133,7 @@ func checkFailed(c api.CheckResult) bool { return !c.Passed }
 func (s *State) startAudit(asked []plan.Criterion) {
 	round := s.Round
 	job := Job{Kind: AuditJob, Ticket: s.roundClaim.ticket, Resume: round.Auditing, Title: "Audit of " + s.plan.Name, TurnsCapped: capsTurns(s.plan.Budget)}
+	job.Probe, job.CostCapped = round.inOutage(), capsCost(s.plan.Budget)
 	if !round.Auditing {
 		round.AuditAttempts++
 		round.Auditing, round.SessionID, round.Fingerprint = true, s.newSession(), ""
@@ -231,15 +235,18 @@ func (s *State) block(reason string) {
 }
 
 func (s *State) cancelRound() {
-	if s.roundClaim != nil {
+	if s.roundClaim != nil || s.auditParked() {
 		s.closeRound(roundOpen, "", "the round was cancelled")
 	}
 }
 
 func (s *State) closeRound(status string, outcome api.Outcome, summary string) {
-	s.dropClaim(s.roundClaim)
+	if s.roundClaim != nil {
+		s.dropClaim(s.roundClaim)
+	}
 	s.roundClaim = nil
 	round := s.Round
+	round.Parking, round.RetryAt = Parking{}, 0
 	round.Status, round.Summary, round.UpdatedAt, round.Auditing = status, summary, s.now, false
 	s.emit(api.EventVerificationFinished, "Verification finished", fmt.Sprintf("Round %d: %s", round.Number, summary),
 		api.EventData{Round: round.Number, Outcome: outcome})

@@ -33,6 +33,9 @@ func (s *State) View(place func(task *api.RunTask, site Site, waitsForLock bool)
 			view.Reason = "task " + task.Label + " is " + task.Reason
 		}
 	}
+	if s.auditParked() {
+		view.Reason, view.AuditRetryAt = "the audit is "+s.Round.Summary, s.Round.RetryAt
+	}
 	if s.QueuedBehind != "" && view.Reason == "" {
 		view.Reason = "waiting for run " + s.QueuedBehind + " to end"
 	}
@@ -43,7 +46,7 @@ func (t *task) view() api.RunTask {
 	view := api.RunTask{
 		ID: t.ID, Label: t.label(), Kind: t.kind(), Title: t.settings().Title, State: t.State, Attempt: t.Attempt,
 		SessionID: t.SessionID, ParentID: t.Parent, FailureClass: t.Class, Reason: t.Reason, Actor: t.Actor,
-		RetryAt: t.RetryAt, StartedAt: t.StartedAt, CompletedAt: t.CompletedAt, Usage: t.Usage,
+		Parked: t.parked(), RetryAt: t.RetryAt, StartedAt: t.StartedAt, CompletedAt: t.CompletedAt, Usage: t.Usage,
 	}
 	if t.parent == nil {
 		view.Needs = t.spec.Needs

@@ -30,6 +30,7 @@ func converse[T any](ctx context.Context, j *job, parse func(string) (T, error))
 		Workspace: j.workspace, Worktree: j.workspace.Dir() != a.setup.Directory, Env: a.setup.Env, Checks: a.revision.Commands,
 		Prompt: j.Prompt, Topic: j.Topic, Resume: j.Resume, Unlimited: j.TurnsCapped, Lane: a.lane, Started: j.committed, Owner: j,
 		Unheard: j.unheard, Announce: j.announce,
+		Probe: j.Probe, CostCapped: j.CostCapped, Outlasts: j.outlasts,
 		Review: func(answer string) string {
 			value, problem = parse(answer)
 			if _, gaveUp := errors.AsType[*plan.BlockedError](problem); problem == nil || gaveUp {
@@ -55,12 +56,10 @@ func (j *job) failure(err error) *run.Failure {
 	return &run.Failure{Class: class, Reason: clip.Head(j.actor.Redact.All(err.Error()), maxReasonBytes)}
 }
 
-func (j *job) interrupted(s *run.State) { s.Interrupted(j.Ticket) }
-
 func (j *job) runAgent(ctx context.Context) report {
 	value, _, err := converse(ctx, j, j.Output.Parse)
-	if errors.Is(err, session.ErrInterrupted) {
-		return j.interrupted
+	if later := j.unfinished(err); later != nil {
+		return later
 	}
 	result := run.Result{Value: value}
 	if err != nil {
@@ -73,8 +72,8 @@ func (j *job) runAudit(ctx context.Context) report {
 	ctx, stop := j.watchAudit(ctx)
 	defer stop()
 	verdict, err := j.audit(ctx)
-	if errors.Is(err, session.ErrInterrupted) {
-		return j.interrupted
+	if later := j.unfinished(err); later != nil {
+		return later
 	}
 	problem := ""
 	if err != nil {
@@ -86,10 +85,13 @@ func (j *job) runAudit(ctx context.Context) report {
 // audit returns the auditor's verdict, with an error too if it is void.
 func (j *job) audit(ctx context.Context) (*run.Verdict, error) {
 	before := j.Fingerprint
-	if before == "" {
+	if before == "" || j.Probe {
 		var err error
 		if before, err = j.workspace.Fingerprint(ctx); err != nil {
 			return nil, fmt.Errorf("look at the workspace: %w", err)
+		}
+		if j.Fingerprint != "" && before != j.Fingerprint {
+			return nil, errOutdated
 		}
 		j.actor.apply(func(s *run.State) { s.AuditBegan(j.Ticket, before) })
 	}

@@ -10,7 +10,6 @@ import (
 	"reeve/host/session"
 	"reeve/host/store"
 	"reeve/host/workspace"
-	"reeve/schema/api"
 	"reeve/schema/plan"
 )
 
@@ -107,8 +106,11 @@ func (j *job) Admit(priced bool) error {
 	return j.ask(func(s *run.State) bool { return s.Admit(j.Ticket, priced) })
 }
 
-func (j *job) Record(usage api.Usage, scripted bool, writes ...store.Write) error {
-	return j.ask(func(s *run.State) bool { return s.Replied(j.Ticket, j.TaskID, usage, scripted) }, writes...)
+func (j *job) Record(reply session.Reply, writes ...store.Write) error {
+	return j.ask(func(s *run.State) bool {
+		s.Answered(j.Ticket, reply.Provider, reply.Notice)
+		return s.Replied(j.Ticket, j.TaskID, reply.Usage, reply.Scripted)
+	}, writes...)
 }
 
 // ask applies an input that says whether the job may go on. If not, the run has dealt with the attempt.

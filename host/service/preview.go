@@ -149,7 +149,9 @@ func (s *Service) route(p *preparation, native *plan.Plan) {
 		if err == nil {
 			p.routes[id] = route
 			s.describeWrapper(p, route)
-			p.preview.Models = appendNew(p.preview.Models, route.Model.String())
+			for _, model := range route.Models() {
+				p.preview.Models = appendNew(p.preview.Models, model.String())
+			}
 		} else if !refused[err.Error()] && len(refused) < strict.MaxIssues {
 			refused[err.Error()] = true
 			p.refuse("%s: %v", who, err)

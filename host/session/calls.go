@@ -1,7 +1,9 @@
 package session
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -86,10 +88,20 @@ func (s *session) runTogether(ctx context.Context, index int, calls []int) error
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxTogether)
-	for _, n := range calls {
-		group.Go(func() error { return s.runCall(ctx, index, n) })
+	outages := make([]error, len(calls))
+	for i, n := range calls {
+		group.Go(func() error {
+			err := s.runCall(ctx, index, n)
+			if _, down := errors.AsType[*Outage](err); down { // it must not cut off the other calls
+				outages[i], err = err, nil
+			}
+			return err
+		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return cmp.Or(outages...)
 }
 
 // runCall makes one call and queues its result.

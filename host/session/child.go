@@ -77,11 +77,12 @@ func (c *invocation) delegate(ctx context.Context, args taskArguments) (tools.Re
 	job.Topic, job.Unheard = "", nil
 	job.Resume, job.Review, job.Owner = c.started(), nil, childOwner{c.Owner, c.session}
 	job.Route.Agent, job.Route.Engine = args.Profile, cmp.Or(profile.Engine, c.Route.Engine)
-	if profile.Model != "" {
-		var err error
-		if job.Route.Model, err = c.Models.Resolve(profile.Model); err != nil {
+	if len(profile.Model) > 0 {
+		refs, err := c.Models.Resolve(profile.Model...)
+		if err != nil {
 			return tools.Result{}, err
 		}
+		job.Route.Model, job.Route.Fallbacks = refs[0], refs[1:]
 	}
 	if !job.Resume {
 		if refusal := c.Owner.Delegate(c.depth() + 1); refusal != "" {

@@ -69,7 +69,7 @@ func (s *session) Complete(ctx context.Context, request engine.Request) (engine.
 	if request.Aside {
 		reply.Kind = engine.Aside
 	}
-	answer, err := s.Models.Call(ctx, s.Route.Model, call, s.watch(reply))
+	answer, err := s.callModel(ctx, call, reply)
 	s.setStatus(busy)
 	if e, ok := errors.AsType[*provider.Error](err); ok && e.Kind == provider.ContextTooLong {
 		err = engine.ErrContextTooLong
@@ -100,7 +100,7 @@ func (s *session) record(reply *entry) error {
 		writes = append(writes, s.skipOpenCalls(cutShort)...)
 	}
 	usage := api.Usage{InputTokens: reply.Usage.Input, OutputTokens: reply.Usage.Output, Cost: reply.Cost}
-	return s.Owner.Record(usage, s.model.Scripted, writes...)
+	return s.Owner.Record(Reply{Usage: usage, Provider: reply.Provider, Scripted: s.model.Scripted, Notice: reply.Notice}, writes...)
 }
 
 // modelRequest checks an engine's request, and spells it out for the provider.

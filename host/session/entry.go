@@ -28,6 +28,7 @@ type entry struct {
 	Usage     transcript.Usage `json:"usage,omitzero"`
 	Cost      *float64         `json:"cost,omitzero"`
 	Memo      []byte           `json:"memo,omitzero"`
+	Notice    string           `json:"notice,omitzero"`
 
 	index int
 	// calls is parallel to Message.ToolCalls, and stored in rows of its own.

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"iter"
 
+	"reeve/host/models"
 	"reeve/host/policy"
 	"reeve/host/store"
 	"reeve/host/workspace"
@@ -39,6 +40,12 @@ type Job struct {
 	Resume bool
 	// Unlimited lifts the profile's max_steps, for an Owner that counts calls itself.
 	Unlimited bool
+	// CostCapped keeps the job from fallbacks whose price is unknown.
+	CostCapped bool
+	// Probe allows no retries until a model has answered.
+	Probe bool
+	// Outlasts, if not nil, is asked when no model can answer. If it waits, the job ends with an *Outage.
+	Outlasts func(*models.Unavailable) (waits bool, whyNot string)
 	// Review, if not nil, sees each answer, and returns "" to accept it or else the
 	// prompt of a repair turn. The answer to that is the Result, whatever Review
 	// says of it, unless a person has sent a message since.
@@ -64,7 +71,7 @@ type Owner interface {
 	Admit(priced bool) error
 	// Record follows each model call. It queues writes on the lane, in one batch with
 	// the usage, even if it returns an error. That ends the job before the reply's calls run.
-	Record(usage api.Usage, scripted bool, writes ...store.Write) error
+	Record(reply Reply, writes ...store.Write) error
 	// Delegate counts a sub-agent that is to start at a depth, the job being at 1, or returns why it may not.
 	Delegate(depth int64) (refusal string)
 	// Asking adds change to the count of open requests to a person.
@@ -73,6 +80,15 @@ type Owner interface {
 	Progress()
 	// Alive is any sign of life, down to a piece of a streamed reply. It must be cheap.
 	Alive()
+}
+
+// Reply is what an Owner learns of a model's reply.
+type Reply struct {
+	Usage    api.Usage
+	Provider string
+	Scripted bool
+	// Notice says why another model of the list answered than before, if one did.
+	Notice string
 }
 
 // Result is how a job ended.

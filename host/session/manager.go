@@ -75,7 +75,7 @@ func NewManager(deps Deps) *Manager {
 // Run runs a job until its agent answers. The answer is only queued on the job's
 // lane, so that the owner's next commit carries it.
 //
-// Its error is a *Failure, ErrInterrupted, the context's cause, or the lane's.
+// Its error is a *Failure, an *Outage, ErrInterrupted, the context's cause, or the lane's.
 // After all but the first the job can be resumed, so to end one for good, and free
 // its temporary folder, cancel the context with a *Failure as the cause.
 func (m *Manager) Run(ctx context.Context, job Job) (Result, error) {

@@ -58,7 +58,7 @@ func (e *entry) info(sessionID, directory string) api.MessageInfo {
 	if info.Cost = e.Cost; e.Cost == nil {
 		info.Cost = new(0.0)
 	}
-	info.Summary = e.Kind == engine.Aside
+	info.Summary, info.Notice = e.Kind == engine.Aside, e.Notice
 	u := e.Usage
 	info.Tokens = &api.Tokens{
 		Input: max(u.Input-u.CacheRead-u.CacheWrite, 0), Output: max(u.Output-u.Reasoning, 0), Reasoning: u.Reasoning,

@@ -118,7 +118,8 @@ func (o *outside) live(conn grpc.ClientConnInterface) (answer string, crashed bo
 		reply.Message.Text, reply.Message.Finish, reply.Usage, reply.Cost = answer, transcript.FinishStop, o.usage, o.cost
 		writes = append(writes, o.log.add(reply))
 	}
-	if over := o.Owner.Record(api.Usage{InputTokens: o.usage.Input, OutputTokens: o.usage.Output, Cost: o.cost}, false, writes...); over != nil {
+	usage := api.Usage{InputTokens: o.usage.Input, OutputTokens: o.usage.Output, Cost: o.cost}
+	if over := o.Owner.Record(Reply{Usage: usage, Provider: o.Route.Model.Provider}, writes...); over != nil {
 		return "", false, over
 	}
 	return answer, crashed, err

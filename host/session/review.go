@@ -110,7 +110,7 @@ func (c *invocation) review(ctx context.Context, review api.Review) error {
 // become ends plan mode, and goes on with the turn as another profile.
 func (s *session) become(user *userTurn, agent string) {
 	route, _ := s.manager.promptRoute(agent, named(s.Config.Agents[agent].Model), user.model) // it is a destination, so it resolves
-	s.Route.Agent, s.Route.Model = agent, route.Model
+	s.Route.Agent, s.Route.Model, s.Route.Fallbacks = agent, route.Model, route.Fallbacks
 	s.profile, s.system.text, user.record = s.Config.Agents[agent], "", user.as(agent, false)
 }
 

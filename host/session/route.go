@@ -22,7 +22,12 @@ type Route struct {
 	// Agent names a profile. It is empty for an auditor.
 	Agent string     `json:"agent,omitzero"`
 	Model models.Ref `json:"model"`
+	// Fallbacks answer, in order, when Model is down or out of quota.
+	Fallbacks []models.Ref `json:"fallbacks,omitempty"`
 }
+
+// Models returns the model and its fallbacks.
+func (r Route) Models() []models.Ref { return append([]models.Ref{r.Model}, r.Fallbacks...) }
 
 // Route settles a task's route from its layers of settings, the nearest first.
 func (m *Manager) Route(layers ...plan.Routing) (Route, error) {
@@ -66,12 +71,14 @@ func (m *Manager) route(agent, engine string, candidates ...*plan.Model) (Route,
 	if model == nil {
 		return Route{}, errors.New("no model is configured: set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or add a provider under `providers` and name its model as `models.main` in the config file")
 	}
-	ref, err := m.Models.Resolve(model.Model)
+	refs, err := m.Models.Resolve(model.Names()...)
 	if err != nil {
 		return Route{}, err
 	}
-	ref.Variant, ref.Effort, ref.Parameters = model.Variant, model.Effort, model.Parameters
-	return Route{Engine: engine, Agent: agent, Model: ref}, nil
+	for i := range refs {
+		refs[i].Variant, refs[i].Effort, refs[i].Parameters = model.Variant, model.Effort, model.Parameters
+	}
+	return Route{Engine: engine, Agent: agent, Model: refs[0], Fallbacks: refs[1:]}, nil
 }
 
 // ownModel stands for whichever model an engine's outside agent brings.
@@ -79,11 +86,11 @@ func ownModel(engine string) models.Ref { return models.Ref{Provider: engine, Mo
 
 func (m *Manager) role(name string) *plan.Model { return named(m.Config.Models[name]) }
 
-func named(model string) *plan.Model {
-	if model == "" {
+func named(list config.ModelList) *plan.Model {
+	if len(list) == 0 {
 		return nil
 	}
-	return &plan.Model{Model: model}
+	return &plan.Model{Model: list[0], Fallbacks: list[1:]}
 }
 
 func names[V any](set map[string]V) string {

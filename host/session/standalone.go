@@ -61,7 +61,7 @@ func (u *userTurn) Authority() policy.Authority {
 	return policy.Authority{Mode: u.record.Mode, Ceiling: u.record.Grant, Permissions: plan.Permissions{Mode: plan.PermissionsNormal}, TakenAway: u.takenAway}
 }
 
-func (u *userTurn) Record(_ api.Usage, _ bool, writes ...store.Write) error {
+func (u *userTurn) Record(_ Reply, writes ...store.Write) error {
 	u.lane.Queue(writes...)
 	return nil
 }
@@ -181,6 +181,9 @@ func (m *Manager) prepareTurn(id string, prompt api.Prompt) (*session, *userTurn
 		return nil, nil, err
 	}
 	route.Model.Variant = prompt.Variant
+	for i := range route.Fallbacks {
+		route.Fallbacks[i].Variant = prompt.Variant
+	}
 	s := m.storedSession(r, route, user.lane, user)
 	s.standalone, s.extraSystem = true, prompt.System
 	return s, user, nil

@@ -37,6 +37,14 @@ func FailedTasks(run api.Run) []api.RunTask {
 	return slices.DeleteFunc(slices.Clone(run.Tasks), func(task api.RunTask) bool { return task.State != api.Failed || byChild[task.ID] })
 }
 
+// TasksToRetry returns the tasks that failed or, if none did, those that are parked.
+func TasksToRetry(run api.Run) []api.RunTask {
+	if failed := FailedTasks(run); len(failed) > 0 {
+		return failed
+	}
+	return slices.DeleteFunc(slices.Clone(run.Tasks), func(task api.RunTask) bool { return !task.Parked })
+}
+
 // maxHinted is how many tasks get commands of their own.
 const maxHinted = 5
 

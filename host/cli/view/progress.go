@@ -73,7 +73,11 @@ func (v *Progress) Show(event api.Event) {
 		}
 		v.line(event, markAgain, data.TaskID, text)
 	case api.EventTaskRecovered:
-		v.line(event, markAgain, data.TaskID, "continues after an interruption")
+		v.line(event, markAgain, cmp.Or(data.TaskID, roundLabel), cmp.Or(data.Reason, "continues after an interruption"))
+	case api.EventTaskParked:
+		v.line(event, markWaiting, cmp.Or(data.TaskID, roundLabel), Details(parkedUntil(data.RetryAt, event.CreatedAt), data.Reason))
+	case api.EventModelChanged:
+		v.line(event, markAgain, cmp.Or(data.TaskID, roundLabel), data.Reason)
 	case api.EventTaskSteered:
 		v.line(event, markBegun, data.TaskID, predicate(event))
 	case api.EventMapExpanded:

@@ -51,11 +51,22 @@ func Run(p *term.Printer, result Result, now time.Time) {
 		}
 	}
 
+	if run.AuditRetryAt > 0 {
+		p.Hang(bullet(2, markWaiting), term.Plain.Of("The audit"), aside(parkedUntil(run.AuditRetryAt, now.UnixMilli())))
+	}
 	if result.Receipt = current(run); result.Receipt != nil {
 		verdict(p, *result.Receipt)
 	}
 	failures(p, result.Failures)
 	standing(p, result)
+}
+
+// parkedUntil says when something that waits out an outage is tried again.
+func parkedUntil(retryAt, now int64) string {
+	if retryAt <= now {
+		return "parked, and due to be tried again"
+	}
+	return fmt.Sprintf("parked until %s (in %s)", time.UnixMilli(retryAt).Format(time.TimeOnly), Duration(retryAt-now))
 }
 
 // When returns text if holds, and else nothing.
@@ -96,6 +107,8 @@ func (t taskTree) row(task api.RunTask, depth int) {
 		status = "approved by " + task.Actor
 	case task.Actor != "" && task.State == api.Failed:
 		status = "rejected by " + task.Actor
+	case task.Parked:
+		mark, status = markWaiting, parkedUntil(task.RetryAt, t.now.UnixMilli())
 	case task.RetryAt > t.now.UnixMilli() && !task.State.Ended():
 		mark, status = markAgain, "next attempt in "+Duration(task.RetryAt-t.now.UnixMilli())
 	case task.State == api.Completed:

@@ -10,6 +10,8 @@ const icons = {
   "workflow.run.created": "play",
   "workflow.task.retrying": "retry",
   "workflow.task.recovered": "retry",
+  "workflow.task.parked": "retry",
+  "workflow.model.changed": "retry",
   "workflow.map.expanded": "map",
 };
 

@@ -1,0 +1,109 @@
+package runs_test
+
+import (
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"reeve/integration/harness"
+	"reeve/integration/mockmodel"
+	"reeve/schema/api"
+)
+
+// failing scripts turns, but answers each model that has a failure with that.
+func failing(h *harness.Reeve, failures map[string]mockmodel.Turn, turns ...mockmodel.Turn) *mockmodel.Script {
+	return h.Model.Func(func(r mockmodel.Request) mockmodel.Turn {
+		if failure, fails := failures[r.Model]; fails {
+			return failure
+		}
+		return turns[min(r.Position, len(turns)-1)]
+	})
+}
+
+func asked(script *mockmodel.Script) string {
+	var models []string
+	for _, r := range script.Requests() {
+		models = append(models, r.Model)
+	}
+	return strings.Join(models, " ")
+}
+
+var noCredit = mockmodel.Turn{Status: 429, Code: "insufficient_quota", Text: "no credit"}
+
+func TestWhichFailuresGoToTheNextModel(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, harness.Config(`{model_retries: 1, models: {pair: [mock/role, mock/spare]}, agents: {paired: {model: [mock/profile, mock/spare]}},
+		prices: {mock/dear: {input: 1, output: 1}, mock/cheap: {input: 1000, output: 0}}, providers: {keyless: {plugin: openai, api_key_env: NOT_SET},
+		mock: {options: {context_windows: {tiny: 10}}}}}`))
+	failures := map[string]mockmodel.Turn{
+		"down": mockmodel.Fail(503, "busy"), "later": comeBackIn(3600), "bad": mockmodel.Fail(400, "bad"), "locked": mockmodel.Fail(401, "bad key"),
+		"spent": noCredit, "spent2": noCredit, "spent3": noCredit, "spent4": noCredit, "spent5": noCredit, "role": noCredit, "profile": noCredit, "dear": noCredit,
+	}
+	for name, c := range map[string]struct {
+		member string
+		value  any
+		asked  string
+		class  string
+	}{
+		"down pays its backoff once": {"model", []string{"mock/down", "mock/spare"}, "down down spare spare", ""},
+		"out of quota":               {"model", m{"model": []string{"mock/spent", "mock/spare"}}, "spent spare spare", ""},
+		"a long wait":                {"model", []string{"mock/later", "mock/spare"}, "later spare spare", ""},
+		"a role":                     {"model", "pair", "role spare spare", ""},
+		"a profile":                  {"agent", "paired", "profile spare spare", ""},
+		"a fallback with no key":     {"model", []string{"mock/spent2", "keyless/x", "mock/spare"}, "spent2 spare spare", ""},
+		"a bad request":              {"model", []string{"mock/bad", "mock/spare"}, "bad", "terminal"},
+		"a refused key":              {"model", []string{"mock/locked", "mock/spare"}, "locked", "environment"},
+		"none is left":               {"model", []string{"mock/spent3", "mock/spent4"}, "spent3 spent4", "environment"},
+		"a window that is too small": {"model", []string{"mock/spent5", "mock/tiny"}, "spent5", "terminal"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			script := failing(h, failures, mockmodel.Inspect(), mockmodel.Say("ok"))
+			run := h.WithT(t).Run(harness.Plan(reader("a", script.Marker).With(c.member, c.value)))
+			harness.Equal(t, []string{asked(script), string(run.Task("a").FailureClass)}, []string{c.asked, c.class})
+		})
+	}
+
+	script := failing(h, failures, mockmodel.Say("ok"))
+	capped := harness.Plan(reader("a", script.Marker)).With("model", []string{"mock/dear", "mock/unpriced", "mock/cheap"}).With("budget", m{"maxCost": 1, "maxTurns": 1})
+	harness.Equal(t, *h.Run(capped).Want(api.Completed).Usage.Cost, 0.01)
+	harness.Equal(t, asked(script), "dear cheap")
+}
+
+func TestAChangeOfModelIsToldToPeopleAndNotToModels(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, harness.Config("{model_retries: 0, models: {main: [mock/first, mock/spare]}}"))
+	const notice = "mock/spare answers in place of mock/first"
+	script := failing(h, map[string]mockmodel.Turn{"first": noCredit}, mockmodel.Inspect(), mockmodel.Say("ok"))
+	plan := harness.Plan(reader("a", script.Marker))
+
+	session := h.Run(plan).Want(api.Completed).Task("a").SessionID
+	messages := h.Get("/session/" + session + "/message").OK()
+	harness.Equal(t, messages.Strings("#.info.modelID"), []string{"spare", "spare"})
+	harness.Equal(t, len(messages.Strings("#.info.notice")), 1)
+	harness.Contains(t, messages.Str("1.info.notice"), notice, "no credit")
+	harness.Lacks(t, script.Last().Body.Raw, "in place of mock", "no credit")
+
+	h.WriteFile("plan.json", harness.JSON(t, plan))
+	ran := h.CLI("run", "plan.json", "--yes").Want(0)
+	harness.Contains(t, ran.Stdout+ran.Stderr, "mock/first, mock/spare", notice)
+	harness.Contains(t, h.CLI("ask", script.Marker).Want(0).Stderr, notice)
+	harness.Contains(t, h.CLI("models").Want(0).Stdout, "mock/first", "mock/spare", "main (fallback 1)")
+}
+
+func TestTheFirstModelIsUsedAgainOnceItIsBack(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, harness.Config("{model_retries: 0, models: {main: [mock/first, mock/spare]}}"))
+	var failed atomic.Bool
+	script := h.Model.Func(func(r mockmodel.Request) mockmodel.Turn {
+		switch {
+		case !failed.Swap(true):
+			return comeBackIn(1)
+		case r.Model == "spare":
+			return mockmodel.Bash("sleep 0.3") // the work that it does meanwhile
+		}
+		return mockmodel.Say("ok")
+	})
+	run := h.Run(harness.Plan(harness.Agent("a", script.Marker))).Want(api.Completed)
+	harness.Contains(t, h.Get("/session/"+run.Task("a").SessionID+"/message").OK().Body, "mock/first answers again")
+	harness.Equal(t, len(history(t, h, run.ID, api.EventModelChanged)), 2)
+}
