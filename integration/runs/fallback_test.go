@@ -92,7 +92,7 @@ func TestAChangeOfModelIsToldToPeopleAndNotToModels(t *testing.T) {
 
 func TestTheFirstModelIsUsedAgainOnceItIsBack(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t, harness.Config("{model_retries: 0, models: {main: [mock/first, mock/spare]}}"))
+	h := harness.Start(t, harness.Config("{model_retries: 0, permission: full, models: {main: [mock/first, mock/spare]}}"))
 	var failed atomic.Bool
 	script := h.Model.Func(func(r mockmodel.Request) mockmodel.Turn {
 		switch {

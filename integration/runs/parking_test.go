@@ -29,7 +29,7 @@ func parked(t *testing.T, h *harness.Reeve, runID string, n int) *harness.Run {
 
 func TestAParkedTaskHoldsNothingAndGoesOnWhereItWas(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t, harness.Config("model_retries: 1"))
+	h := harness.Start(t, harness.Config("{model_retries: 1, permission: full}"))
 	busy := mockmodel.Fail(503, "the roof fell in")
 	script := h.Model.Sequence(mockmodel.Bash("echo once >> effects"), busy, busy, busy, mockmodel.Say("ok"))
 	id := h.StartRun(harness.Plan(harness.Agent("a", script.Marker), harness.Agent("b", "p")).With("maxConcurrent", 1))
