@@ -55,7 +55,8 @@ func TestFailureClasses(t *testing.T) {
 	} {
 		test.turn.Text = name + " for " + harness.APIKey
 		script := h.Model.Script(test.turn)
-		task := h.Run(oneTask(script.Marker)).Want(api.Failed).Task("a")
+		unparked := harness.Agent("a", script.Marker).With("retry", harness.M{"maxAttempts": 1})
+		task := h.Run(harness.Plan(unparked)).Want(api.Failed).Task("a")
 		harness.Equal(t, task.FailureClass, test.class)
 		harness.Equal(t, len(script.Requests()), test.calls)
 		harness.Contains(t, task.Reason, "mock/model", name+" for [REDACTED]")
