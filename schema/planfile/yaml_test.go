@@ -103,6 +103,8 @@ func TestBrokenYAMLNamesItsPlaceAndCause(t *testing.T) {
 		{"model: {parameters: {seed: 010}}", "1:22: model.parameters.seed: 010 could be text or a number"},
 		{"tasks: [{output: {schema: {enum: [1.10]}}}]", "1:35: tasks[0].output.schema.enum[0]: 1.10 could be text or a number"},
 		{"tasks: &a [*a]", "1:12: tasks[0]: the alias \"a\" is inside the value that it names"},
+		{strings.Repeat("- a\n", 2<<20+1), "1:1: YAML is read up to 8 MiB"},
+		{"<<: {name: a}\n<<: {name: b}", "2:1: repeated <<"},
 		{laughs, "6:45: a5[7]: aliases repeat more than 16 MiB"},
 		{tower, "100:12: values are nested more than 100 levels"},
 		{"a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200), "1:104: values are nested more than 100 levels"},

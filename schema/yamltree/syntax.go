@@ -19,6 +19,9 @@ const bracesNeedQuotes = `YAML takes {{ for the start of a mapping; put the whol
 // prepare returns the text to parse, or places the first character that YAML cannot
 // hold, which the parser would refuse without a place.
 func prepare(data []byte) (string, []Problem) {
+	if len(data) > maxBytes {
+		return "", []Problem{{Line: 1, Column: 1, Message: fmt.Sprintf("YAML is read up to %d MiB, and this is larger", maxBytes>>20)}}
+	}
 	data, err := textfile.Decode(data)
 	if err != nil {
 		return "", []Problem{{Line: 1, Column: 1, Message: err.Error()}}

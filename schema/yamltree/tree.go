@@ -50,6 +50,8 @@ type Problem struct {
 }
 
 const (
+	// maxBytes is lower than for JSON, since a tree takes many times its text in memory.
+	maxBytes = 8 << 20
 	maxDepth = 100
 	// maxAliased stops aliases of aliases from multiplying without end.
 	maxAliased = 16 << 20
@@ -199,9 +201,12 @@ func (b *builder) alias(at Node, from *yaml.Node) Node {
 func (b *builder) members(at Node, pairs []*yaml.Node) []Node {
 	members := make([]Node, 0, len(pairs)/2)
 	var merged []Node
-	seen := map[string]int{}
+	seen, merges := map[string]int{}, 0
 	for i := 0; i < len(pairs); i += 2 {
 		if pairs[i].Tag == "!!merge" {
+			if merges++; merges == 2 {
+				b.fail(Node{Line: pairs[i].Line, Column: pairs[i].Column}, "repeated <<; list the mappings in one, as in <<: [*a, *b]")
+			}
 			merged = append(merged, b.merged(b.build(pairs[i+1]))...)
 			continue
 		}
