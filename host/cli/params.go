@@ -19,7 +19,7 @@ func parseValues(args []string) (plan.Values, error) {
 		_, repeated := values[name]
 		switch {
 		case !ok || name == "":
-			return nil, usageError(fmt.Errorf(`%s is not of the form name=value; quote a value that has spaces, as in name="two words"`, strict.Quote(arg)))
+			return nil, usageError(fmt.Errorf(`unexpected argument %s: it is not of the form name=value; quote a value that has spaces, as in name="two words"`, strict.Quote(arg)))
 		case repeated:
 			return nil, usageError(fmt.Errorf("the parameter %s is given twice", strict.Quote(name)))
 		}

@@ -27,7 +27,7 @@ func offered(h *harness.Reeve, line ...string) string {
 
 func TestCompletionWithoutADaemon(t *testing.T) {
 	t.Parallel()
-	h := harness.New(t, harness.Files{"plans/a.json": "", "plain.txt": "", "pl$(x).json": "", "plan.json": `{"params": {
+	h := harness.New(t, harness.Files{".reeve/workflows/fuzz.yaml": "description: Shake it", "plans/a.json": "", "plain.txt": "", "pl$(x).json": "", "plan.json": `{"params": {
 		"area": {"description": "Where", "default": "all"},
 		"bug": {"description": "What\ngoes\twrong \u001b[2J"}}}`})
 
@@ -36,6 +36,10 @@ func TestCompletionWithoutADaemon(t *testing.T) {
 	_, text := complete(h, "run", "plan.json", "")
 	harness.Equal(t, text, "bug=\tWhat goes wrong \\x1b[2J\narea=\tWhere (default \"all\")\n:38\n")
 	harness.Equal(t, offered(h, "run", "plan.json", "bug=x", ""), "area=")
+	harness.Equal(t, offered(h, "run", "f"), "feature fix fuzz")
+	harness.Contains(t, offered(h, "run", "fix", ""), "bug=")
+	_, text = complete(h, "workflows", "fu")
+	harness.Contains(t, text, "fuzz\tShake it\n")
 	harness.Equal(t, offered(h, "run", "--permission", ""), "plan ask edits full")
 	harness.Contains(t, offered(h, "token", ""), "create list revoke")
 
