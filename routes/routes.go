@@ -50,7 +50,7 @@ func New(parts daemon.Parts) http.Handler {
 func newServer(parts daemon.Parts) *server {
 	s := &server{Parts: parts, openPaths: map[string]bool{}}
 	controlRoutes, controlCommands := s.controls()
-	s.commands = slices.Concat(s.homeCommands(), s.workflowCommands(), controlCommands, s.requestCommands(), s.memoryCommands(), s.consoleCommands())
+	s.commands = slices.Concat(s.homeCommands(), s.workflowCommands(), controlCommands, s.mergeCommands(), s.requestCommands(), s.memoryCommands(), s.consoleCommands())
 	s.routes = slices.Concat(s.workflowRoutes(), controlRoutes, s.sessionRoutes(), s.requestRoutes(), []route{s.sideChatRoute(), s.eventRoute(), s.commandRoute(), s.signInRoute()}, s.openRoutes())
 	for _, route := range s.routes {
 		if route.access.open {

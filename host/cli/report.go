@@ -58,6 +58,7 @@ func (a *app) report(ctx context.Context, c *client.Client, run api.Run, final s
 		return err
 	}
 	view.Next(a.log, run)
+	view.ToLand(a.log, run, result.Changes)
 	view.ToAnswer(a.log, result.Requests)
 	return exitOf(run)
 }

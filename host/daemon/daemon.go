@@ -145,6 +145,7 @@ func Serve(ctx context.Context, opts Options) (err error) {
 		runs.Close()
 		return fmt.Errorf("take up the stored runs: %w", err)
 	}
+	operations.Merges.Recover()
 
 	server := listeners.serve(opts.Routes(Parts{
 		Config: cfg, Version: opts.Version, Tokens: state.tokens, Projects: state.projects, Feed: hub,
@@ -159,7 +160,10 @@ func Serve(ctx context.Context, opts Options) (err error) {
 	log.Info("shutting down")
 	bank.Close()
 	var stopping sync.WaitGroup // each may wait for commands to die
-	stopping.Go(runs.Close)
+	stopping.Go(func() {
+		operations.Merges.Close() // first, as a merge ends with an event of its run
+		runs.Close()
+	})
 	sessions.Close(api.ErrShuttingDown)
 	stopping.Wait()
 	hub.Close()

@@ -18,28 +18,44 @@ import (
 
 const keptOutputBytes = 64 << 10
 
-// execute runs the job's command, and returns the end of its output, passed through redact.
-func (j *job) execute(ctx context.Context, redact func(string) string) (exitCode int, output string, err error) {
-	a := j.actor
-	argv, err := command.Split(j.Command)
+// execute runs a command of a plan's, and returns the end of its output, passed through redact.
+func (d *Deps) execute(ctx context.Context, scope sandbox.Scope, line string, timeout time.Duration, redact func(string) string) (exitCode int, output string, err error) {
+	argv, err := command.Split(line)
 	if err != nil {
 		return 0, "", err
 	}
-	tmp := a.Sandbox.TmpDir(a.id + "_" + strconv.FormatInt(int64(j.Ticket), 10))
-	defer a.Sandbox.RemoveTmpDir(tmp)
 	tail := clip.End{Keep: keptOutputBytes}
-	exitCode, err = a.Sandbox.Run(ctx, sandbox.Command{
-		Scope: sandbox.Scope{ProjectID: a.setup.ProjectID, Workspace: j.workspace.Dir(), TmpDir: tmp, Env: a.setup.Env},
-		Argv:  argv, Dir: j.workspace.Dir(), Trust: sandbox.Planned, Timeout: j.Timeout, Output: &tail,
-	})
+	exitCode, err = d.Sandbox.Run(ctx, sandbox.Command{Scope: scope, Argv: argv, Trust: sandbox.Planned, Timeout: timeout, Output: &tail})
 	if errors.Is(err, sandbox.ErrTimeout) {
-		err = fmt.Errorf("the command timed out after %s (timeoutSeconds)", j.Timeout)
+		err = fmt.Errorf("the command timed out after %s (timeoutSeconds)", timeout)
 	}
 	return exitCode, tail.Text(redact), err
 }
 
+// RunCheck runs the command of one of a contract's checks.
+func (d *Deps) RunCheck(ctx context.Context, scope sandbox.Scope, line string, timeout time.Duration) api.CheckResult {
+	began := time.Now()
+	exitCode, output, err := d.execute(ctx, scope, line, timeout, d.Redact.All)
+	result := api.CheckResult{DurationMs: time.Since(began).Milliseconds(), Output: output}
+	if err != nil {
+		result.Output = clip.Tail(output+clip.Head(d.Redact.All(err.Error()), maxReasonBytes), keptOutputBytes)
+	} else {
+		result.Passed, result.ExitCode = exitCode == 0, &exitCode
+	}
+	return result
+}
+
+// scope is that of the job's command. The caller removes its temporary folder.
+func (j *job) scope() sandbox.Scope {
+	a := j.actor
+	tmp := a.Sandbox.TmpDir(a.id + "_" + strconv.FormatInt(int64(j.Ticket), 10))
+	return sandbox.Scope{ProjectID: a.setup.ProjectID, Workspace: j.workspace.Dir(), TmpDir: tmp, Env: a.setup.Env}
+}
+
 func (j *job) runCheckTask(ctx context.Context) report {
-	exitCode, output, err := j.execute(ctx, j.actor.Redact.Literals)
+	scope := j.scope()
+	defer j.actor.Sandbox.RemoveTmpDir(scope.TmpDir)
+	exitCode, output, err := j.actor.execute(ctx, scope, j.Command, j.Timeout, j.actor.Redact.Literals)
 	result := run.Result{Value: plan.Value{JSON: ledger.Encode(output)}}
 	if err != nil {
 		result.Failure = j.failure(err)
@@ -50,13 +66,8 @@ func (j *job) runCheckTask(ctx context.Context) report {
 }
 
 func (j *job) runRoundCheck(ctx context.Context) report {
-	began := time.Now()
-	exitCode, output, err := j.execute(ctx, j.actor.Redact.All)
-	result := api.CheckResult{DurationMs: time.Since(began).Milliseconds(), Output: output}
-	if err != nil {
-		result.Output = clip.Tail(output+j.failure(err).Reason, keptOutputBytes)
-	} else {
-		result.Passed, result.ExitCode = exitCode == 0, &exitCode
-	}
+	scope := j.scope()
+	defer j.actor.Sandbox.RemoveTmpDir(scope.TmpDir)
+	result := j.actor.RunCheck(ctx, scope, j.Command, j.Timeout)
 	return func(s *run.State) { s.CheckEnded(j.Ticket, result) }
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"reeve/host/run"
+	"reeve/host/runner"
+	"reeve/host/store"
 	"reeve/schema/api"
 )
 
@@ -80,7 +82,11 @@ func (s *Service) Delete(ctx context.Context, c Call, request api.RunRef) (bool,
 	if err := s.own(c, request.RunID); err != nil {
 		return false, err
 	}
-	setup, err := s.runner.Delete(request.RunID, freeKeys.With(request.RunID))
+	var setup *runner.Setup
+	err := s.Merges.Delete(request.RunID, func(alongside ...store.Write) (err error) {
+		setup, err = s.runner.Delete(request.RunID, append(alongside, freeKeys.With(request.RunID))...)
+		return err
+	})
 	if err == nil && setup.Worktrees != nil {
 		s.Worktrees.Release(context.WithoutCancel(ctx), request.RunID)
 	}

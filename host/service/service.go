@@ -11,6 +11,7 @@ import (
 	"reeve/host/config"
 	"reeve/host/definitions"
 	"reeve/host/memory"
+	"reeve/host/merge"
 	"reeve/host/project"
 	"reeve/host/runner"
 	"reeve/host/store"
@@ -33,6 +34,7 @@ type Call struct {
 // Service carries out operations. It uses the same parts as its runner.
 type Service struct {
 	runner.Deps
+	Merges   *merge.Merger
 	config   *config.Config
 	version  string
 	projects *project.Registry
@@ -46,14 +48,14 @@ type Service struct {
 
 // New returns the service of a daemon.
 func New(cfg *config.Config, version string, projects *project.Registry, r *runner.Runner, bank *memory.Bank) *Service {
-	return &Service{Deps: r.Deps, config: cfg, version: version, projects: projects, runner: r, memory: bank}
+	return &Service{Deps: r.Deps, Merges: merge.New(r), config: cfg, version: version, projects: projects, runner: r, memory: bank}
 }
 
 // Info describes the daemon.
 func (s *Service) Info(caller auth.Caller) api.ServerInfo {
 	return api.ServerInfo{
 		Version: s.version, Scope: caller.Scope, Limits: s.config.Limits,
-		Working: s.runner.Working() + s.Sessions.Working(), Goroutines: runtime.NumGoroutine(),
+		Working: s.runner.Working() + s.Sessions.Working() + s.Merges.Working(), Goroutines: runtime.NumGoroutine(),
 	}
 }
 

@@ -41,7 +41,7 @@ const (
 	MergeConflict    MergeState = "conflict"
 	MergeRejected    MergeState = "rejected"   // a check failed, or a protected file differs
 	MergeObstructed  MergeState = "obstructed" // the checkout cannot take it as it is
-	MergeStale       MergeState = "stale"      // HEAD or a worktree changed after the checks; merge again
+	MergeStale       MergeState = "stale"      // the target has moved on; merge again
 	MergeInterrupted MergeState = "interrupted"
 	MergeFailed      MergeState = "failed"
 )
@@ -66,7 +66,7 @@ type Merge struct {
 	Onto         string `json:"onto,omitzero" doc:"The commit that the target named when the merge was made."`
 	Commit       string `json:"commit,omitzero" doc:"What the checks ran on, and what a yes moves the target to."`
 
-	Files     []MergedFile  `json:"files" doc:"The first 1,000 that the merge changes."`
+	Files     []DiffFile    `json:"files" doc:"The first 1,000 that the merge changes."`
 	FileCount int           `json:"fileCount"`
 	Checks    []CheckResult `json:"checks" doc:"The contract's, on the merged tree."`
 	Conflicts []string      `json:"conflicts,omitzero"`
@@ -79,12 +79,4 @@ type Merge struct {
 
 	CreatedAt int64 `json:"createdAt"`
 	UpdatedAt int64 `json:"updatedAt"`
-}
-
-// MergedFile is a file that a merge changes. A binary file has no counts of lines.
-type MergedFile struct {
-	Path    string `json:"path"`
-	Status  string `json:"status" enum:"added,modified,deleted"`
-	Added   int    `json:"added"`
-	Removed int    `json:"removed"`
 }

@@ -13,3 +13,11 @@ CREATE TABLE worktree_commits (
     commit_id TEXT NOT NULL,
     PRIMARY KEY (path, tree, commit_id)
 ) STRICT, WITHOUT ROWID;
+
+-- The work of a worktree that was last merged, and the commit that brought it to the user's branch.
+CREATE TABLE worktree_landings (
+    path   TEXT PRIMARY KEY,
+    base   TEXT NOT NULL,
+    tip    TEXT NOT NULL,
+    landed TEXT NOT NULL
+) STRICT, WITHOUT ROWID;

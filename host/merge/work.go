@@ -1,0 +1,262 @@
+package merge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"reeve/host/sandbox/gitdir"
+	"reeve/host/snapshot"
+	"reeve/host/store"
+	"reeve/host/worktree"
+	"reeve/schema/api"
+	"reeve/schema/command"
+	"reeve/schema/strict"
+)
+
+const (
+	setLanding    store.Statement = `REPLACE INTO worktree_landings (path, base, tip, landed) VALUES (?, ?, ?, ?)`
+	selectLanding store.Statement = `SELECT tip, landed FROM worktree_landings WHERE path = ? AND base = ?`
+
+	maxSubjectRunes = 72
+)
+
+// part is the work of one worktree: the commits after From, up to Tip.
+type part struct {
+	Path string `json:"path"`
+	Base string `json:"base"`
+	Tree string `json:"tree"`
+	From string `json:"from"`
+	Tip  string `json:"tip"`
+	// Later says that From is work of the same worktree that was merged before.
+	Later bool `json:"later,omitzero"`
+	// Parent and Message are those of the commit that holds what was uncommitted.
+	Parent  string `json:"parent"`
+	Message string `json:"message"`
+}
+
+// commitWork returns the work of all the run's worktrees as one line of commits.
+func (p *preparation) commitWork(ctx context.Context) (part, error) {
+	trees, err := p.merger.runs.Worktrees.UsedBy(p.RunID)
+	if err != nil {
+		return part{}, err
+	}
+	var all, fresh []part
+	for _, tree := range trees {
+		own, err := p.partOf(ctx, tree, len(trees) > 1)
+		if err != nil {
+			return part{}, err
+		} else if own == nil {
+			continue
+		}
+		all = append(all, *own)
+		if merged, err := p.isMerged(ctx, *own); err != nil {
+			return part{}, err
+		} else if !merged {
+			fresh = append(fresh, *own)
+		}
+	}
+	if p.Parts = all; len(all) == 0 {
+		return part{}, &outcome{state: api.MergeEmpty, reason: "the run's worktrees hold no change to merge"}
+	} else if len(fresh) == 0 {
+		return part{}, &outcome{state: api.MergeMerged, reason: "the run's work is already in " + cmp.Or(p.Target, "HEAD")}
+	}
+	if err := p.identify(ctx); err != nil {
+		return part{}, err
+	}
+	return p.join(ctx, fresh)
+}
+
+// join puts some parts one after the other.
+func (p *preparation) join(ctx context.Context, parts []part) (work part, err error) {
+	work = parts[0]
+	var tips []string
+	for _, each := range parts {
+		tips = append(tips, each.Tip)
+	}
+	if slices.Equal(tips, p.Claim.Tips) && p.git().reaches(ctx, p.Claim.Commit, work.Tip) {
+		work.Tip = p.Claim.Commit
+		return work, nil
+	}
+	for _, next := range parts[1:] {
+		if work.Tip, err = p.combine(ctx, work.Tip, "", next); err != nil {
+			return work, err
+		}
+	}
+	p.Claim.Tips, p.Claim.Commit = tips, work.Tip
+	return work, nil
+}
+
+// partOf commits a worktree without changing it. It returns nil for one that has no work.
+func (p *preparation) partOf(ctx context.Context, tree worktree.Used, oneOfSeveral bool) (*part, error) {
+	g := p.git()
+	var last *part // as the last merge committed it, if git still has that
+	if at := slices.IndexFunc(p.Parts, func(each part) bool { return each.Path == tree.Path }); at >= 0 {
+		if kept, err := g.treeOf(ctx, p.Parts[at].Tip); err != nil {
+			return nil, err
+		} else if kept != "" {
+			last = &p.Parts[at]
+		}
+	}
+	if tree.Gone {
+		if last == nil && !tree.Cleaned {
+			p.warn("the worktree %s has been removed, so nothing of it is merged", tree.Path)
+		}
+		return last, nil
+	}
+	repo, ok := gitdir.At(tree.Path)
+	if !ok || !repo.Genuine || repo.Common != p.Source.Repository {
+		return nil, fmt.Errorf("%s is no longer a worktree of %s", tree.Path, p.Source.Repository)
+	}
+	if what := inProgress(repo); what != "" {
+		return nil, &outcome{api.MergeObstructed, fmt.Sprintf("%s is in progress in the worktree %s", what, tree.Path), "Finish it or abort it, then:\n  " + p.again()}
+	}
+	own := &part{Path: tree.Path, Base: tree.Base, From: tree.Base, Message: p.message(tree.Path, oneOfSeveral)}
+	var head, headTree, baseTree string
+	ids, err := g.in(repo).line(ctx, "rev-parse", "HEAD", "HEAD^{tree}", tree.Base+"^{tree}")
+	if err == nil {
+		_, err = fmt.Sscan(strings.ReplaceAll(ids, "\n", " "), &head, &headTree, &baseTree)
+	}
+	if err == nil {
+		own.Tree, err = p.treeOfFiles(ctx, own.Path)
+	}
+	if err == nil {
+		err = p.chooseParent(ctx, own, head)
+	}
+	if err != nil || own.Tree == baseTree && !own.Later {
+		return nil, err
+	}
+	switch {
+	case own.Parent == head && own.Tree == headTree:
+		own.Tip = head
+	case last != nil && last.Tree == own.Tree && (last.Parent == own.Parent && last.Message == own.Message || last.Tip == own.Parent):
+		return last, nil
+	default:
+		if err := p.identify(ctx); err != nil {
+			return nil, err
+		}
+		own.Tip, err = p.git().commit(ctx, own.Tree, own.Message, own.Parent)
+	}
+	return own, err
+}
+
+// treeOfFiles makes the tree of the files in a worktree that are work.
+func (p *preparation) treeOfFiles(ctx context.Context, path string) (string, error) {
+	leftovers, err := p.merger.runs.Worktrees.Leftovers(ctx, path)
+	if err != nil {
+		return "", err
+	}
+	if len(leftovers) > 0 {
+		p.warn("what the set-up, checks or tools left in the worktree is not committed: %s", nameSome(leftovers))
+	}
+	shot, err := p.merger.snapshots.Take(ctx, snapshot.Folder{ProjectID: p.Source.ProjectID, Dir: path, Skip: leftovers})
+	if len(shot.LeftOut) > 0 {
+		p.warn("git repositories inside the worktree are not committed: %s", nameSome(shot.LeftOut))
+	}
+	return shot.Tree, err
+}
+
+// chooseParent settles what a worktree's work follows: most often its HEAD, and before that its base.
+func (p *preparation) chooseParent(ctx context.Context, own *part, head string) error {
+	g := p.git()
+	var tip, landed string
+	found, err := p.merger.runs.Store.One(selectLanding, []any{own.Path, own.Base}, &tip, &landed)
+	switch {
+	case err != nil:
+		return err
+	case found && g.reaches(ctx, p.Onto, landed) && !g.reaches(ctx, head, landed) && g.reaches(ctx, tip, own.Base):
+		// The worktree does not know that some of its work was merged, and would conflict with itself.
+		own.From, own.Parent, own.Later = tip, tip, true
+	case g.reaches(ctx, head, own.Base):
+		own.Parent = head
+	case p.Onto != "" && g.reaches(ctx, head, p.Onto): // it was rebased
+		own.From, own.Parent = p.Onto, head
+	default:
+		own.Parent = own.Base
+	}
+	return nil
+}
+
+func (p *preparation) isMerged(ctx context.Context, own part) (bool, error) {
+	holders, err := p.merger.runs.Worktrees.Holding(own.Path, own.Tree)
+	return slices.ContainsFunc(holders, func(commit string) bool { return p.git().reaches(ctx, p.Onto, commit) }), err
+}
+
+// held returns the writes which say that a commit holds the work of every part.
+func (a *attempt) held(commit string) (writes []store.Write) {
+	for _, own := range a.Parts {
+		writes = append(writes, worktree.HeldBy(own.Path, own.Tree, commit))
+	}
+	return writes
+}
+
+// landed returns the writes which say that the target has the work of every part.
+func (a *attempt) landed() []store.Write {
+	writes := a.held(cmp.Or(a.Commit, a.Onto))
+	for _, own := range a.Parts {
+		writes = append(writes, setLanding.With(own.Path, own.Base, own.Tip, cmp.Or(a.Commit, a.Onto)))
+	}
+	return writes
+}
+
+// message is that of a commit which the merge makes, of the worktree at path if that is one of several.
+func (p *preparation) message(path string, oneOfSeveral bool) string {
+	text := strings.TrimSpace(p.Message)
+	if text == "" {
+		text = strings.TrimSpace(p.merger.runs.Redact.All(p.plan.Objective))
+		if first, rest, _ := strings.Cut(text, "\n"); rest != "" || strict.Prefix(first, maxSubjectRunes) != first {
+			text = subject(strings.TrimSpace(first)) + "\n\n" + text
+		}
+	}
+	text = strings.ReplaceAll(text, "\x00", "") + "\n\nReeve-Run: " + p.RunID + "\n"
+	if task := p.view.Setup.Worktrees.TaskOf(path); oneOfSeveral && task != "" {
+		text += "Reeve-Task: " + task + "\n"
+	}
+	if p.ReceiptID != "" {
+		text += fmt.Sprintf("Reeve-Receipt: %s (%s)\n", p.ReceiptID, p.Outcome)
+	}
+	return text
+}
+
+// subject cuts a line at a word, to fit a commit's first.
+func subject(line string) string {
+	if strict.Prefix(line, maxSubjectRunes) == line {
+		return line
+	}
+	line = strict.Prefix(line, maxSubjectRunes-1)
+	if space := strings.LastIndexByte(line, ' '); space > len(line)/2 {
+		line = line[:space]
+	}
+	return line + "…"
+}
+
+var identityVariables = []string{"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "EMAIL"}
+
+// identify has commits made in the name that git would use in the checkout.
+func (p *preparation) identify(ctx context.Context) error {
+	if p.identity != nil {
+		return nil
+	}
+	p.identity = []string{}
+	for _, variable := range p.request.Env {
+		if name, _, _ := strings.Cut(variable, "="); slices.Contains(identityVariables, name) {
+			p.identity = append(p.identity, variable)
+		}
+	}
+	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+		if err := p.git().run(ctx, "var", role); ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			return &outcome{api.MergeFailed, "git does not know in whose name to commit",
+				"Tell it, and merge again:\n  git config --global user.name 'Your Name'\n  git config --global user.email you@example.com\n  " + p.again()}
+		}
+	}
+	return nil
+}
+
+// gitIn returns a command line for a person to run in a worktree.
+func gitIn(path string, args ...string) string {
+	return command.Join(append([]string{"git", "-C", path}, args...))
+}
