@@ -83,6 +83,8 @@ type Request struct {
 	Message      string
 	// Env is that of the set-up and the checks; nil for the run's.
 	Env []string
+	// Receipt is the run's newest, if it has one.
+	Receipt *api.Receipt
 }
 
 // Prepare does all of a merge that leaves the user's checkout alone.

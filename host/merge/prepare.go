@@ -48,7 +48,7 @@ func (m *Merger) begin(request Request) (*preparation, error) {
 		Source: view.Setup.Worktrees.Source, Claim: last.Claim, Parts: last.Parts, Message: cmp.Or(request.Message, last.Message),
 	}}
 	a.Traces = &traces{Scratch: view.Setup.Worktrees.Scratch(a.ID)}
-	if receipt := view.Run.Receipt; receipt != nil {
+	if receipt := request.Receipt; receipt != nil {
 		a.ReceiptID, a.Outcome = receipt.ID, receipt.Outcome
 	}
 	return &preparation{attempt: a, request: request, view: view, plan: view.Revision.Document.Plan}, a.step("committing the run's work")

@@ -13,11 +13,13 @@ func (s *Service) Merge(ctx context.Context, c Call, request api.MergeRequest) (
 	if request.Env != nil && !c.Local {
 		return api.Merge{}, errEnvIsLocal
 	}
-	if err := s.own(c, request.RunID); err != nil {
+	run, err := s.Get(ctx, c, request.RunID)
+	if err != nil {
 		return api.Merge{}, err
 	}
 	return s.Merges.Prepare(ctx, merge.Request{
 		RunID: request.RunID, Actor: c.Name, BranchOnly: request.BranchOnly, Message: s.Redact.Literals(request.Message), Env: s.environment(request.Env),
+		Receipt: run.Run.Receipt,
 	})
 }
 
