@@ -19,7 +19,7 @@ type Message struct {
 	Text  string `json:"text"`
 }
 
-// Steer keeps a message for the agent of a running task.
+// Steer keeps a message for the agent of a task that is running or parked.
 func (s *State) Steer(name string, message Message) error {
 	t, err := s.findTask(name)
 	if err != nil {

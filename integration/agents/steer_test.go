@@ -177,3 +177,16 @@ func TestSteeringIsRefusedWithItsCause(t *testing.T) {
 	}), true)
 	refused("long", "it is completed")
 }
+
+func TestAParkedTaskTakesAMessage(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, harness.Config("model_retries: 1"))
+	script := h.Model.Sequence(mockmodel.Turn{Status: 429, Text: "later", RetryAfter: 3600}, mockmodel.Say("done"))
+	id := h.StartRun(planOf(script))
+	h.WaitFor(id, func(r *harness.Run) bool { return r.Task("a").Parked })
+	steer(h, id, "a", "use tabs").OK()
+	h.Command(api.CommandWorkflowRetry, M{"runID": id, "taskID": "a"}).OK()
+
+	harness.Equal(t, h.Wait(id).Want(api.Completed).Task("a").Attempt, 1)
+	harness.Equal(t, flow(script.Last()), []string{"use tabs"})
+}
