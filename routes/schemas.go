@@ -49,6 +49,9 @@ func (s *schemas) Schema(t reflect.Type, _ bool, _ string) *huma.Schema {
 }
 
 func (s *schemas) inline(t reflect.Type) *huma.Schema {
+	if t == reflect.TypeFor[config.ModelList]() {
+		return &huma.Schema{OneOf: modelNames()}
+	}
 	schema := huma.SchemaFromType(s, t)
 	schema.Nullable = false // a nil slice is sent as []; a field's tag may still allow null
 	if enum, ok := reflect.Zero(t).Interface().(interface{ Enum() []string }); ok && t.Kind() == reflect.String {
@@ -93,14 +96,18 @@ func (s *schemas) refine(owner reflect.Type, field reflect.StructField, member *
 
 // allowShortForms adds the other ways to write a model: as a list, and without its object.
 func allowShortForms(field reflect.StructField, member *huma.Schema) {
-	name := &huma.Schema{Type: huma.TypeString}
-	names := []*huma.Schema{name, {Type: huma.TypeArray, Items: name, MinItems: new(1), MaxItems: new(config.MaxModels)}}
 	switch {
 	case field.Tag.Get("rest") != "":
-		*member = huma.Schema{Description: member.Description, OneOf: names}
+		*member = huma.Schema{Description: member.Description, OneOf: modelNames()}
 	case field.Type == reflect.TypeFor[*plan.Model]():
-		member.OneOf, member.Ref = append(names, &huma.Schema{Ref: member.Ref}), ""
+		member.OneOf, member.Ref = append(modelNames(), &huma.Schema{Ref: member.Ref}), ""
 	}
+}
+
+// modelNames is the two ways to name models: one alone, or a list.
+func modelNames() []*huma.Schema {
+	name := &huma.Schema{Type: huma.TypeString}
+	return []*huma.Schema{name, {Type: huma.TypeArray, Items: name, MinItems: new(1), MaxItems: new(config.MaxModels)}}
 }
 
 // schemaName sets the types of the two plan forms apart, since they share names.

@@ -120,3 +120,15 @@ func TestTheEditorsSchemaTakesTheExamplesAndRefusesMistakes(t *testing.T) {
 	harness.Must(t, plan(pointing))
 	h.CLI("save", h.WriteFile("p.json", pointing)).Want(0)
 }
+
+func TestTheEditorsSchemaTakesEveryFormOfAModel(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	plan, config := editorSchema(t, h), editorSchema(t, h, "config")
+	for model, valid := range map[string]bool{"a/b": true, "[a/b, c/d]": true, "[]": false} {
+		for _, form := range []string{model, "{model: " + model + ", effort: low}"} {
+			harness.Equal(t, plan("{name: n, objective: o, tasks: [{kind: agent, id: a, title: A, prompt: p}], model: "+form+"}") == nil, valid)
+		}
+		harness.Equal(t, config("{models: {main: "+model+"}, agents: {mine: {model: "+model+"}}}") == nil, valid)
+	}
+}
