@@ -98,7 +98,8 @@ func TestTheEditorsSchemaTakesTheExamplesAndRefusesMistakes(t *testing.T) {
 			}
 		}
 	}
-	harness.Must(t, config("limits: {body_bytes: 2048}\nmemory: {deadline: 5s}\nmodels: {main: a/b}"))
+	harness.Must(t, config("limits: {body_bytes: 2048}\nmemory: {deadline: 5s}\nmodels: {main: a/b, small: [a/b, a/c]}\nagents: {a: {model: main}}"))
+	harness.Must(t, plan("{name: a, objective: b, model: [main, small], tasks: [{kind: agent, id: a, title: A, prompt: x, model: main}]}"))
 	harness.Must(t, contract("checks: [{id: a, command: make}]"))
 	harness.Equal(t, config("listn: x") != nil && config("sandbox: {mode: docker}") != nil && contract("checks: [{id: a}]") != nil, true)
 
