@@ -94,12 +94,6 @@ func (s *schemas) refine(owner reflect.Type, field reflect.StructField, member *
 	}
 }
 
-// modelNames is the two ways to name models: one, or a list.
-func modelNames() []*huma.Schema {
-	name := &huma.Schema{Type: huma.TypeString}
-	return []*huma.Schema{name, {Type: huma.TypeArray, Items: name, MinItems: new(1), MaxItems: new(config.MaxModels)}}
-}
-
 // allowShortForms adds the other ways to write a model: as a list, and without its object.
 func allowShortForms(field reflect.StructField, member *huma.Schema) {
 	switch {
