@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"crypto/rand"
 	"strings"
 
 	"reeve/host/sandbox"
@@ -162,8 +163,7 @@ func (m *Manager) cleanBranches(ctx context.Context, projectID, directory string
 		commit, name := fields[0], fields[1]
 		ours, err := m.store.One(selectHeldBy, []any{commit}, new(int))
 		if err == nil && ours && !dryRun {
-			// Cut short, it could leave a lock that trips the user's git.
-			_, err = m.sandbox.GitWriting(context.WithoutCancel(ctx), scope, repo.Root, []string{repo.Common}, "branch", "--delete", name)
+			err = m.deleteBranch(ctx, projectID, repo, name)
 		}
 		if err != nil {
 			m.log.Warn("cannot delete a merged branch", "branch", name, "error", err)
@@ -172,6 +172,19 @@ func (m *Manager) cleanBranches(ctx context.Context, projectID, directory string
 		}
 	}
 	return deleted, nil
+}
+
+// deleteBranch gives git an empty workspace, since the sandbox guards the git folder of a real one.
+func (m *Manager) deleteBranch(ctx context.Context, projectID string, repo gitdir.Repo, name string) error {
+	empty := m.sandbox.TmpDir(rand.Text())
+	defer m.sandbox.RemoveTmpDir(empty)
+	if err := m.sandbox.MakeTmpDir(empty); err != nil {
+		return err
+	}
+	// Cut short, it could leave a lock that trips the user's git.
+	_, err := m.sandbox.GitWriting(context.WithoutCancel(ctx), sandbox.Scope{ProjectID: projectID, Workspace: empty, TmpDir: empty},
+		repo.Root, []string{repo.Common}, "branch", "--delete", name)
+	return err
 }
 
 // refs returns the lines of git for-each-ref.

@@ -155,3 +155,34 @@ func TestCleanFinishesARemovalThatWasCutShort(t *testing.T) {
 	harness.Must(t, err)
 	harness.Equal(t, []int{len(left), listed(h)}, []int{0, 0})
 }
+
+func TestCleanRemovesAMergedWorktreeAndItsBranch(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, harness.Files{".gitignore": ".env\n"})
+	h.Git("config", "user.name", "a")
+	h.Git("config", "user.email", "a@example.com")
+	h.WriteFile(".env", "A=1")
+	h.Git("branch", "reeve/mine")
+	plan := checked(prepared(harness.Plan(writer(h, "add", "new")), sh("mkdir node_modules; touch node_modules/a new.lock"), ".env"),
+		sh("test -e .env && test -e node_modules/a && touch report.xml"))
+	run := h.Run(plan).Want(api.Completed)
+	path, ref := run.WorkspaceLease.Path, m{"runID": run.ID}
+
+	ready := h.Command("workflow.merge", ref).OK()
+	harness.Equal(t, ready.Strings("files.#.path"), []string{"new"})
+	wantClean(t, h, path, false, "not merged")
+	harness.Equal(t, h.Command("workflow.merge.apply", ref.With("commit", ready.Str("commit"))).OK().Str("state"), "merged")
+
+	h.WriteFile(path+"/.env", "A=2")
+	cleaned := clean(h)
+	wantListed(t, h, cleaned, path, false, `".env"`)
+	harness.Equal(t, cleaned.Branches, []string{ready.Str("branch")})
+	harness.Equal(t, h.Git("for-each-ref", "--format=%(refname:short)", "refs/heads/reeve"), "reeve/mine")
+
+	harness.Must(t, os.Remove(path+"/.env"))
+	h.WriteFile(path+"/new", "later")
+	wantClean(t, h, path, false, "not merged")
+	h.WriteFile(path+"/new", "add")
+	wantClean(t, h, path, true, "merged into")
+	harness.Equal(t, h.Command("workflow.merge", ref).OK().Str("state"), "merged")
+}
