@@ -80,6 +80,8 @@ func (s *server) workflowCommands() []command {
 		do(api.CommandWorkflowExport, "Read a run with its whole ledger", inProject, direct(s.Service.Export)),
 		runCommand(api.CommandWorkflowImport, "Store an exported run under a new id, to be read", s.Service.Import),
 		do(api.CommandWorkspaceClean, "Remove the project's worktrees that are merged or unchanged", inProject, direct(s.Service.Clean)),
+		do(api.CommandWorkflowDiff, "Read what a run changed", inProject, direct(s.Service.Diff)),
+		do(api.CommandWorkflowFreshness, "Compare a run's workspace with the tree of its receipt", inProject, direct(s.Service.Freshness)),
 		do(api.CommandWorkspaceChanges, "List the uncommitted files of the project's folder or a run's", inProject, func(c *call, args api.ChangesRequest) (api.Changes, error) {
 			return s.Service.Changes(c.ctx(), c.Call, args.RunID)
 		}),

@@ -161,7 +161,7 @@ func (a *app) rejoin(ctx context.Context, call runCall, after int64) error {
 	if err != nil {
 		return err
 	}
-	return a.report(ctx, call.Client, run, o.Final, nil, call.asJSON)
+	return a.report(ctx, call.Client, run, o.Final, "", call.asJSON)
 }
 
 func (ctl control) onlyTask(run api.Run) (string, error) {

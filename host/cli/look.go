@@ -82,6 +82,7 @@ func (a *app) showCommand() *cobra.Command {
 			return err
 		}
 		view.Run(a.out, result, time.Now())
+		a.showFreshness(ctx, call)
 		view.Next(a.log, call.run)
 		view.ToAnswer(a.log, result.Requests)
 		return nil
@@ -128,6 +129,7 @@ func (a *app) receiptCommand() *cobra.Command {
 			return printJSON(newest)
 		default:
 			view.Receipt(a.out, *newest)
+			a.showFreshness(ctx, call)
 			if !call.run.State.Ended() && call.run.State != api.Blocked {
 				a.note("the run has gone on since this receipt")
 			}

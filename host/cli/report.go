@@ -14,20 +14,24 @@ import (
 	"reeve/sdk/client"
 )
 
-// changes returns nil if the folder cannot be looked at, which is no reason to
-// hold back a run or its receipt.
-func (a *app) changes(ctx context.Context, c *client.Client, runID string) *api.Changes {
-	changes, err := c.WorkspaceChanges(ctx, runID)
+// changes returns nil if the run's folders cannot be compared, which is no reason to hold back its receipt.
+func (a *app) changes(ctx context.Context, c *client.Client, run api.Run, directory string) *view.Changes {
+	diff, err := c.WorkflowDiff(ctx, api.DiffRequest{RunID: run.ID, Stat: true})
 	if err != nil {
 		a.note(fmt.Sprintf("changed files will not be listed: %v", err))
 		return nil
 	}
-	return &changes
+	for _, part := range diff.Parts {
+		if part.Problem != "" {
+			a.note("changed files will not be listed: " + part.Problem)
+		}
+	}
+	return view.ChangesOf(diff, directory)
 }
 
 // report prints what came of a run, and returns the exit that its state calls
-// for. Files are compared with before, unless that is nil.
-func (a *app) report(ctx context.Context, c *client.Client, run api.Run, final string, before *api.Changes, asJSON bool) error {
+// for. Its changed files are listed too if project, the project's folder, is given.
+func (a *app) report(ctx context.Context, c *client.Client, run api.Run, final, project string, asJSON bool) error {
 	failures, err := failedChecks(ctx, c, run)
 	if err != nil {
 		a.note(fmt.Sprintf("the output of failed checks cannot be read: %v", err))
@@ -47,10 +51,8 @@ func (a *app) report(ctx context.Context, c *client.Client, run api.Run, final s
 			result.Output = &view.Output{TaskID: task.Label, TaskOutput: output}
 		}
 	}
-	if before != nil {
-		if after := a.changes(ctx, c, run.ID); after != nil {
-			result.Changes = view.Compare(*before, *after)
-		}
+	if project != "" {
+		result.Changes = a.changes(ctx, c, run, project)
 	}
 	if !asJSON {
 		view.Report(a.out, result)

@@ -124,10 +124,6 @@ func (a *app) run(ctx context.Context, c *client.Client, request runRequest) err
 		return err
 	}
 	c = c.In(project.Directory)
-	var before *api.Changes
-	if !request.detach && preview.Permission != plan.ModePlan {
-		before = a.changes(ctx, c, "")
-	}
 
 	// From here on a signal must reach the run, and not just end this process.
 	if request.signals == nil {
@@ -153,7 +149,7 @@ func (a *app) run(ctx context.Context, c *client.Client, request runRequest) err
 	if run, err = a.watch(ctx, c, run, 0, request.person, request.signals); err != nil {
 		return err
 	}
-	return a.report(ctx, c, run, native.Final, before, request.asJSON)
+	return a.report(ctx, c, run, native.Final, project.Directory, request.asJSON)
 }
 
 func (a *app) confirmStart(ctx context.Context, request runRequest) error {

@@ -18,6 +18,7 @@ import (
 	"reeve/host/auth"
 	"reeve/host/config"
 	"reeve/host/definitions"
+	"reeve/host/evidence"
 	"reeve/host/feed"
 	"reeve/host/inbox"
 	"reeve/host/ledger"
@@ -31,6 +32,7 @@ import (
 	"reeve/host/sandbox"
 	"reeve/host/service"
 	"reeve/host/session"
+	"reeve/host/snapshot"
 	"reeve/host/supervisor"
 	"reeve/host/tools"
 	"reeve/host/workflowtools"
@@ -130,9 +132,13 @@ func Serve(ctx context.Context, opts Options) (err error) {
 		outbox = notify.Open(state.db, notify.Targets(cfg, home, box), redactor, log.Named("notify"))
 		defer outbox.Close()
 	}
+	worktrees := worktree.New(home, state.db, box, log.Named("worktree"))
 	runs := runner.New(runner.Deps{
 		Home: home, Store: state.db, Definitions: definitions.New(state.db), Sandbox: box, Redact: redactor, Log: log.Named("runner"),
-		Ledger: entries, Inbox: requests, Outbox: outbox, Sessions: sessions, Worktrees: worktree.New(home, state.db, box, log.Named("worktree")),
+		Ledger: entries, Inbox: requests, Outbox: outbox, Sessions: sessions, Worktrees: worktrees,
+		Evidence: &evidence.Keeper{
+			Home: home, Store: state.db, Sandbox: box, Snapshots: snapshot.New(home, box), Worktrees: worktrees, Redact: redactor, Log: log.Named("evidence"),
+		},
 	})
 	operations = service.New(cfg, opts.Version, state.projects, runs, bank)
 	if box.Off() {

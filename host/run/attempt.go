@@ -17,6 +17,7 @@ const (
 	CommandJob                   // AttemptEnded
 	RoundCheckJob                // CheckEnded
 	AuditJob                     // AuditEnded
+	LookJob                      // LookEnded
 )
 
 // Job is work to start once its step is committed.

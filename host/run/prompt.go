@@ -83,6 +83,7 @@ func (s *State) taskPrompt(t *task) (string, *Failure) {
 	settings := t.settings()
 	m.section("Objective of the workflow", s.plan.Objective)
 	m.section("Your task: "+settings.Title, settings.Prompt)
+	s.addProtected(&m)
 	m.section("Your final message", outputContract(settings.Output))
 
 	feedback := t.Feedback

@@ -92,6 +92,8 @@ func (m *machine) finishJob(t *rapid.T) {
 	delete(m.jobs, ticket)
 	delete(m.inFlight, ticket)
 	switch {
+	case job.Kind == run.LookJob:
+		m.state.LookEnded(ticket, run.Look{Tree: pick(t, "tree", "", "a", "b")})
 	case job.Kind == run.RoundCheckJob:
 		m.state.CheckEnded(ticket, api.CheckResult{Passed: !fails})
 	case job.Kind == run.AuditJob && fails:

@@ -24,6 +24,9 @@ func (s *State) storeReceipt(outcome api.Outcome, summary string, by Request) {
 	if round := s.Round; round != nil {
 		receipt.Round, receipt.Checks = round.Number, slices.Clone(round.Checks)
 		receipt.AuditAttempts, receipt.AuditSessionID = round.AuditAttempts, round.SessionID
+		if outcome != api.OutcomeFailed && outcome != api.OutcomeStopped {
+			receipt.Tree, receipt.TreeAfter, receipt.Violations = round.Tree, round.TreeAfter, round.violations()
+		}
 	}
 	s.changes.Receipts = append(s.changes.Receipts, receipt)
 }
@@ -102,6 +105,9 @@ func required(criteria []api.CriterionResult, status api.Verdict) []string {
 
 // whatFailed names all that rejects the round, or returns "".
 func (s *State) whatFailed(criteria []api.CriterionResult) string {
+	if s.Round.Violations > 0 {
+		return s.Round.whatWasBreached()
+	}
 	var failed []string
 	for _, check := range s.Round.Checks {
 		if !check.Passed {
@@ -143,6 +149,7 @@ func (s *State) feedback(criteria []api.CriterionResult) map[string]string {
 			}
 		}
 	}
+	s.tellOfBreaches(tell)
 	for i, c := range criteria {
 		if c.Status == api.Fail && (c.Required || c.By == "check") {
 			tell(contract.Criteria[i].Owners, fmt.Sprintf("Criterion %s (%s) failed: %s\n%s", c.ID, c.Text, c.Summary, strings.Join(c.Evidence, "\n")))

@@ -19,6 +19,14 @@ type Round struct {
 	CreatedAt int64             `json:"createdAt"`
 	UpdatedAt int64             `json:"updatedAt"`
 
+	// What the looks before and after the checks found. Violations counts the files that Breaches may cut short.
+	LookedBefore bool     `json:"lookedBefore,omitzero"`
+	LookedAfter  bool     `json:"lookedAfter,omitzero"`
+	Tree         string   `json:"tree,omitzero"`
+	TreeAfter    string   `json:"treeAfter,omitzero"`
+	Breaches     []Breach `json:"breaches,omitzero"`
+	Violations   int      `json:"violations,omitzero"`
+
 	AuditAttempts int    `json:"auditAttempts,omitzero"`
 	SessionID     string `json:"sessionID,omitzero"`
 	// Auditing says that the session has started and not ended.
@@ -72,8 +80,8 @@ func (s *State) beginRound() {
 
 func (s *State) lockRound() {
 	s.roundClaim = s.newClaim(nil)
-	if len(s.plan.Contract.Checks) == 0 && len(Audited(s.plan.Contract)) == 0 {
-		s.continueRound() // nothing will look at the workspace
+	if !looksAtWorkspace(s.plan.Contract) {
+		s.continueRound()
 		return
 	}
 	s.asked = append(s.asked, Lock{Ticket: s.roundClaim.ticket, Shared: true})
@@ -109,6 +117,10 @@ func (s *State) continueRound() {
 	}
 	round, contract := s.Round, s.plan.Contract
 	round.UpdatedAt, s.modified = s.now, true
+	if s.mustLook() {
+		s.changes.Jobs = append(s.changes.Jobs, Job{Kind: LookJob, Ticket: s.roundClaim.ticket})
+		return
+	}
 	if done := len(round.Checks); done < len(contract.Checks) {
 		check := contract.Checks[done]
 		s.changes.Jobs = append(s.changes.Jobs, Job{

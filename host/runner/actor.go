@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reeve/host/definitions"
+	"reeve/host/evidence"
 	"reeve/host/run"
 	"reeve/host/store"
 	"reeve/host/workspace"
@@ -26,6 +27,8 @@ type actor struct {
 	gone chan struct{} // closed once it has left the runner
 	// unsynced counts the steps that were sent and are not yet on disk.
 	unsynced atomic.Int64
+	// unsealed says that the run may have changed its folder since the last snapshot of its end.
+	unsealed atomic.Bool
 
 	mu       sync.Mutex
 	setup    *Setup
@@ -39,6 +42,7 @@ type actor struct {
 	held       map[run.Ticket]*lockRequest
 	running    map[run.Ticket]*job
 	workspaces map[string]*workspace.Workspace
+	watches    map[string]*evidence.Watch
 	timer      *time.Timer
 }
 
@@ -46,6 +50,7 @@ func newActor(r *Runner, id string) *actor {
 	a := &actor{
 		Runner: r, id: id, gone: make(chan struct{}),
 		held: map[run.Ticket]*lockRequest{}, running: map[run.Ticket]*job{}, workspaces: map[string]*workspace.Workspace{},
+		watches: map[string]*evidence.Watch{},
 	}
 	a.lane = r.Store.NewLane(a.commitFailed)
 	return a
@@ -69,6 +74,7 @@ func (a *actor) activate(crashed bool) error {
 	if a.state.State.Ended() {
 		return nil
 	}
+	a.unsealed.Store(true)
 	a.overlaps.restore(a.match(), a.id, a.state.Place)
 	a.showGates(a.state.Gates())
 	a.state.Recover(crashed)
@@ -145,6 +151,7 @@ func (a *actor) step(writes []store.Write, awaited bool) (wait func() error) {
 	a.unsynced.Add(1)
 	ended := a.state.State.Ended()
 	if ended {
+		a.seal()
 		a.overlaps.end(a.id)
 	}
 	writes = append(writes, store.After(func() {

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"reeve/host/evidence"
 	"reeve/host/policy"
 	"reeve/host/run"
 	"reeve/host/session"
@@ -22,6 +23,7 @@ type job struct {
 	run.Job
 	actor     *actor
 	workspace *workspace.Workspace
+	watch     *evidence.Watch
 	grant     plan.Mode
 	committed func() error // waits until the step that started it is on disk
 	cancel    context.CancelCauseFunc
@@ -42,7 +44,7 @@ func (a *actor) startJob(spec run.Job, committed func() error) {
 	}
 	ctx, cancel := context.WithCancelCause(a.ctx)
 	j := &job{Job: spec, actor: a, grant: a.state.Grant, workspace: a.workspaceAt(a.directoryOf(spec.Site)), cancel: cancel, done: make(chan struct{}), began: time.Now()}
-	j.committed = committed
+	j.committed, j.watch = committed, a.watchOf(spec.Site)
 	early := j.Kind == run.AgentJob && a.worktreeOf(j.Site) == ""
 	a.running[j.Ticket] = j
 	a.working.Add(1)
@@ -71,6 +73,8 @@ func (j *job) run(ctx context.Context) report {
 		return j.runAgent(ctx)
 	case run.AuditJob:
 		return j.runAudit(ctx)
+	case run.LookJob:
+		return j.runLook(ctx)
 	case run.CommandJob:
 		return j.runCheckTask(ctx)
 	default:

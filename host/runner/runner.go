@@ -17,6 +17,7 @@ import (
 
 	"reeve/host/config"
 	"reeve/host/definitions"
+	"reeve/host/evidence"
 	"reeve/host/inbox"
 	"reeve/host/ledger"
 	"reeve/host/notify"
@@ -48,6 +49,7 @@ type Deps struct {
 	Sessions    *session.Manager
 	Sandbox     *sandbox.Sandbox
 	Worktrees   *worktree.Manager
+	Evidence    *evidence.Keeper
 	Redact      *redact.Redactor
 	Log         hclog.Logger
 	// Outbox is nil if the config names no target to notify.
@@ -63,6 +65,7 @@ type Runner struct {
 	working  atomic.Int64
 	locks    lockTable
 	overlaps overlapTable
+	seals    sealTable
 	// ended has the views of runs that nothing is changing. It changes under the run's lock.
 	ended *lru.Cache[string, *View]
 
@@ -109,6 +112,7 @@ func (r *Runner) Recover() error {
 		a.poke()
 	}
 	r.jobs.Go(func() { r.Worktrees.Recover(r.ctx) })
+	r.jobs.Go(r.recoverEvidence)
 	return nil
 }
 
@@ -208,6 +212,7 @@ func (r *Runner) Control(runID string, input func(*run.State) error) (*View, err
 
 // View returns a run, once all that it shows is on disk.
 func (r *Runner) View(runID string) (*View, error) {
+	defer r.seals.await(func(s *seal) bool { return s.RunID == runID && s.begun.Load() })
 	if view, ok := r.ended.Get(runID); ok {
 		return view, nil
 	}

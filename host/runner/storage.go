@@ -9,6 +9,7 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 
+	"reeve/host/evidence"
 	"reeve/host/ledger"
 	"reeve/host/run"
 	"reeve/host/session"
@@ -205,7 +206,7 @@ func errNoRun(id string) error {
 
 func (a *actor) deletion() []store.Write {
 	writes := []store.Write{deleteRun.With(a.id), deleteSetup.With(a.id), deleteTasks.With(a.id)}
-	return slices.Concat(writes, session.DeleteUnder(a.id), a.Ledger.Delete(ledger.Run{ProjectID: a.setup.ProjectID, ID: a.id}))
+	return slices.Concat(writes, session.DeleteUnder(a.id), evidence.Deletion(a.id), a.Ledger.Delete(ledger.Run{ProjectID: a.setup.ProjectID, ID: a.id}))
 }
 
 // Import stores a run that ended elsewhere, as setup.Imported shows it, in one commit with writes.

@@ -125,6 +125,9 @@ func (j *job) enterWorkspace(ctx context.Context) report {
 		err = fmt.Errorf("the project's folder is gone; put it back and retry: %w", err)
 	}
 	if err == nil {
+		err = j.guard(ctx)
+	}
+	if err == nil {
 		return nil
 	}
 	failure := j.failure(err)
@@ -132,6 +135,8 @@ func (j *job) enterWorkspace(ctx context.Context) report {
 		switch j.Kind {
 		case run.AuditJob:
 			s.AuditEnded(j.Ticket, nil, failure.Reason)
+		case run.LookJob:
+			s.LookEnded(j.Ticket, run.Look{Problem: failure.Reason})
 		case run.RoundCheckJob:
 			s.CheckEnded(j.Ticket, api.CheckResult{Output: failure.Reason})
 		default:

@@ -87,6 +87,10 @@ func (s *Service) Delete(ctx context.Context, c Call, request api.RunRef) (bool,
 		setup, err = s.runner.Delete(request.RunID, append(alongside, freeKeys.With(request.RunID))...)
 		return err
 	})
+	if err == nil {
+		s.runner.AwaitSeal(request.RunID)
+		s.Evidence.Release(request.RunID)
+	}
 	if err == nil && setup.Worktrees != nil {
 		s.Worktrees.Release(context.WithoutCancel(ctx), request.RunID)
 	}

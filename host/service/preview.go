@@ -74,6 +74,7 @@ func (s *Service) prepare(ctx context.Context, c Call, doc *plan.Document, asked
 		p.refuse("%v", full)
 	}
 	s.findSource(ctx, c, p, native)
+	s.checkProtected(ctx, c, p, native.Contract.Protected())
 	if s.Sandbox.Off() {
 		p.warn("the sandbox is off (sandbox.mode): commands can read and change all that you can")
 	}

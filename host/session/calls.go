@@ -147,7 +147,11 @@ func (c *invocation) judge() (*tools.Call, *result) {
 	}
 	current := c.toolSession()
 	current.Grants = c.grants()
-	return admitted(c.Tools.Prepare(current, c.reply().Message.ToolCalls[c.n]))
+	call, r := admitted(c.Tools.Prepare(current, c.reply().Message.ToolCalls[c.n]))
+	if r == nil && call.Changing && call.Path != "" && c.Owner.Protects(call.Path) {
+		return nil, refused("the plan protects this file (contract.protect), so the work would be rejected. Do the task without changing it.")
+	}
+	return call, r
 }
 
 // admitted returns a judged call if it may run or ask, and otherwise its result.
@@ -177,6 +181,11 @@ func (c *invocation) attempt(ctx context.Context) (*result, error) {
 		return r, err
 	}
 
+	if authority := c.authority(); call.Changing && !authority.ReadOnly() {
+		if c.Owner.BeforeChange(ctx); ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+	}
 	began := now()
 	if call.Changing && !c.started() {
 		err = c.log.start(c.index, c.n, &start{Time: began, Title: call.Title})

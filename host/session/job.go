@@ -6,6 +6,7 @@
 package session
 
 import (
+	"context"
 	"errors"
 	"iter"
 
@@ -76,6 +77,10 @@ type Owner interface {
 	Delegate(depth int64) (refusal string)
 	// Asking adds change to the count of open requests to a person.
 	Asking(change int)
+	// BeforeChange is called before a call or an outside agent that may change the workspace.
+	BeforeChange(ctx context.Context)
+	// Protects reports whether a file, by its real path, must not be written.
+	Protects(path string) bool
 	// Progress says that a tool call has finished.
 	Progress()
 	// Alive is any sign of life, down to a piece of a streamed reply. It must be cheap.

@@ -131,6 +131,9 @@ func (o *outside) Spawn(ctx context.Context) (io.ReadWriter, error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.trust != sandbox.Contained {
+		o.Owner.BeforeChange(ctx)
+	}
 	if o.agent, err = o.Sandbox.Spawn(ctx, o.toolSession().Scope, o.trust, o.Config.Engines[o.Route.Engine]); err != nil {
 		return nil, o.failure(plan.FailEnvironment, "engine %q: %v", o.Route.Engine, err)
 	}

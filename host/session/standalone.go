@@ -66,11 +66,13 @@ func (u *userTurn) Record(_ Reply, writes ...store.Write) error {
 	return nil
 }
 
-func (*userTurn) Admit(bool) error            { return nil }
-func (*userTurn) Delegate(depth int64) string { return run.TooDeep(depth) }
-func (*userTurn) Asking(int)                  {}
-func (*userTurn) Progress()                   {}
-func (*userTurn) Alive()                      {}
+func (*userTurn) Admit(bool) error             { return nil }
+func (*userTurn) Delegate(depth int64) string  { return run.TooDeep(depth) }
+func (*userTurn) Asking(int)                   {}
+func (*userTurn) Progress()                    {}
+func (*userTurn) BeforeChange(context.Context) {}
+func (*userTurn) Protects(string) bool         { return false }
+func (*userTurn) Alive()                       {}
 
 // Create stores a standalone session in a project. env is its commands' filtered environment.
 func (m *Manager) Create(project api.Project, title, agent string, grant plan.Mode, env []string) (api.Session, error) {

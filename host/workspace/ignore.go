@@ -22,7 +22,7 @@ type ignorer func(path string, isDir bool) bool
 func (w *Workspace) ignorerOf(ctx context.Context, repo gitdir.Repo, dir string) ignorer {
 	listed, err := w.git(ctx, dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	if err != nil {
-		return (&ignoreFiles{repo: repo, byFolder: map[string][]ignorePattern{}}).ignores
+		return (&ignoreFiles{repo: repo, byFolder: map[string]IgnoreRules{}}).ignores
 	}
 	ignored := map[string]bool{}
 	for path := range strings.SplitSeq(listed, "\x00") {
@@ -34,8 +34,11 @@ func (w *Workspace) ignorerOf(ctx context.Context, repo gitdir.Repo, dir string)
 // ignoreFiles applies a repository's .gitignore files and its info/exclude.
 type ignoreFiles struct {
 	repo     gitdir.Repo
-	byFolder map[string][]ignorePattern
+	byFolder map[string]IgnoreRules
 }
+
+// IgnoreRules is the patterns of ignore files that hold in a folder, the weakest first.
+type IgnoreRules []ignorePattern
 
 type ignorePattern struct {
 	folder  string // ends in a slash
@@ -45,7 +48,12 @@ type ignorePattern struct {
 }
 
 func (f *ignoreFiles) ignores(path string, isDir bool) bool {
-	for _, p := range slices.Backward(f.patternsIn(filepath.Dir(path))) {
+	return f.patternsIn(filepath.Dir(path)).Ignore(path, isDir)
+}
+
+// Ignore reports whether the rules of a path's folder ignore it.
+func (r IgnoreRules) Ignore(path string, isDir bool) bool {
+	for _, p := range slices.Backward(r) {
 		if (isDir || !p.dirOnly) && doublestar.MatchUnvalidated(p.glob, path[len(p.folder):]) {
 			return !p.negated
 		}
@@ -54,7 +62,7 @@ func (f *ignoreFiles) ignores(path string, isDir bool) bool {
 }
 
 // patternsIn returns the patterns that hold in a folder, the weakest first.
-func (f *ignoreFiles) patternsIn(dir string) []ignorePattern {
+func (f *ignoreFiles) patternsIn(dir string) IgnoreRules {
 	patterns, ok := f.byFolder[dir]
 	if ok {
 		return patterns
@@ -69,10 +77,15 @@ func (f *ignoreFiles) patternsIn(dir string) []ignorePattern {
 	return patterns
 }
 
-func readPatterns(file, folder string) []ignorePattern {
+func readPatterns(file, folder string) IgnoreRules {
 	text, _ := gitdir.ReadFile(file, maxIgnoreBytes) // most folders have none
-	var patterns []ignorePattern
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\uFEFF")) {
+	return IgnoreRules{}.With(folder, string(text))
+}
+
+// With returns r, and after it the rules of an ignore file in a folder.
+func (r IgnoreRules) With(folder, text string) IgnoreRules {
+	patterns := slices.Clip(r)
+	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
 		line = strings.TrimRight(line, "\r\n ")
 		if line == "" || line[0] == '#' {
 			continue

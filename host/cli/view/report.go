@@ -49,41 +49,23 @@ type TaskChanges struct {
 // Change is one file of Changes.
 type Change struct {
 	Path string `json:"path"`
-	// Status is added, modified or deleted, or Reverted.
+	// Status is added, modified or deleted.
 	Status string `json:"status"`
 }
 
-// Reverted is the status of a file that differed from HEAD before the run and no longer does.
-const Reverted = "reverted"
-
-// Compare returns what changed between two looks at a folder's uncommitted
-// files. If the run had a folder of its own, all that is in after is its work.
-func Compare(before, after api.Changes) *Changes {
-	earlier := map[string]api.ChangedFile{}
-	if before.Directory == after.Directory {
-		for _, file := range before.Files {
-			earlier[file.Path] = file
+// ChangesOf lists the files of a diff. project is the folder of a run that has changed none.
+func ChangesOf(diff api.Diff, project string) *Changes {
+	changes := &Changes{Directory: project}
+	for _, part := range diff.Parts {
+		own := Changes{Directory: part.Directory}
+		for _, file := range part.Files {
+			own.Files = append(own.Files, Change{file.Path, file.Status})
 		}
-	}
-	changes := &Changes{Directory: after.Directory}
-	for _, file := range after.Files {
-		old, was := earlier[file.Path]
-		delete(earlier, file.Path)
-		switch {
-		case old == file:
-		case was && old.Status == "added" && file.Status == "added":
-			changes.Files = append(changes.Files, Change{file.Path, "modified"})
-		default:
-			changes.Files = append(changes.Files, Change{file.Path, file.Status})
+		if part.TaskID != "" {
+			changes.Tasks = append(changes.Tasks, TaskChanges{part.TaskID, own})
+		} else {
+			changes.Directory, changes.Files = own.Directory, own.Files
 		}
-	}
-	for path := range earlier {
-		changes.Files = append(changes.Files, Change{path, Reverted})
-	}
-	slices.SortFunc(changes.Files, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	for _, task := range after.Tasks {
-		own := Compare(api.Changes{}, api.Changes{Directory: task.Directory, Files: task.Files})
-		changes.Tasks = append(changes.Tasks, TaskChanges{task.TaskID, *own})
 	}
 	return changes
 }
@@ -218,6 +200,9 @@ func verdict(p *term.Printer, receipt api.Receipt) {
 	_, style := OutcomeLook(receipt.Outcome)
 	p.Heading("Receipt", "  ", style.Of(string(receipt.Outcome)), aside(round, scripted))
 	p.Block(2, term.Plain.Of(receipt.Summary))
+	if receipt.Tree != "" {
+		p.Line("  ", term.Dim.Of("Tree "+receipt.Tree))
+	}
 	if !strings.Contains(receipt.Summary, receipt.Reason) {
 		p.Block(2, term.Plain.Of("Reason: "+receipt.Reason))
 	}

@@ -1,7 +1,6 @@
 package view_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -10,29 +9,6 @@ import (
 	"reeve/schema/api"
 	"reeve/schema/plan"
 )
-
-func TestCompareKeepsOnlyTheRunsChanges(t *testing.T) {
-	t.Parallel()
-	file := func(path, status, digest string) api.ChangedFile {
-		return api.ChangedFile{Path: path, Status: status, Digest: digest}
-	}
-	before := api.Changes{Directory: "/p", Files: []api.ChangedFile{
-		file("same", "modified", "1"), file("draft", "added", "1"), file("undone", "modified", "1"), file("gone", "modified", "1"),
-	}}
-	after := api.Changes{Directory: "/p", Files: []api.ChangedFile{
-		file("same", "modified", "1"), file("draft", "added", "2"), file("new", "added", "1"), file("gone", "deleted", ""),
-	}}
-	want := []view.Change{{"draft", "modified"}, {"gone", "deleted"}, {"new", "added"}, {"undone", view.Reverted}}
-	if got := view.Compare(before, after).Files; !slices.Equal(got, want) {
-		t.Errorf("in place: got %v, want %v", got, want)
-	}
-
-	after.Directory = "/worktree"
-	want = []view.Change{{"draft", "added"}, {"gone", "deleted"}, {"new", "added"}, {"same", "modified"}}
-	if got := view.Compare(before, after).Files; !slices.Equal(got, want) {
-		t.Errorf("in a worktree: got %v, want %v", got, want)
-	}
-}
 
 func TestProgress(t *testing.T) {
 	t.Parallel()
