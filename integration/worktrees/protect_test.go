@@ -127,7 +127,7 @@ func TestCheckThatChangesAProtectedFile(t *testing.T) {
 func TestProtectionInWorktrees(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, tested)
-	own := in(perRun, harness.Check("own", "touch tests/more"))
+	own := in(perRun, harness.Agent("own", h.Model.Script(mockmodel.Bash("touch tests/more"), mockmodel.Say("done")).Marker))
 	run := h.Run(guarded(0, fixer(h, write("code", "good")), own).With("workspace", m{"mode": perRun, "setup": "touch tests/generated"}))
 	harness.Equal(t, violations(run.Want(api.Blocked)), "added tests/more own")
 }
@@ -148,7 +148,7 @@ func TestGlobsAreChecked(t *testing.T) {
 		return h.Command("workflow.preview", m{"plan": harness.Plan(fixer(h)).With("contract", contract("true", 0, globs...))})
 	}
 	for _, glob := range []string{"", "/tests", "../tests", "tests/[", "!tests"} {
-		harness.Equal(t, preview("tests", glob).Fails(400, api.InvalidPlan).Str("issues.0.pointer"), "/contract/protect/1")
+		harness.Equal(t, preview("tests", glob).Fails(400, api.InvalidPlan).Str("issues.0.pointer"), "/plan/contract/protect/1")
 	}
 	warnings := preview("./tests/", "spec/**").OK().Body
 	harness.Contains(t, warnings, `spec/**\" of contract.protect matches no file`)
