@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"reeve/host/sandbox"
 	"reeve/host/sandbox/gitdir"
@@ -91,7 +92,7 @@ func (t *Taker) makeScratch() (string, error) {
 	if err := os.MkdirAll(t.Path(scratchStore), 0o700); err != nil {
 		return "", err
 	}
-	scratch, err := os.MkdirTemp(t.Path(scratchStore), strconv.Itoa(os.Getpid())+"-")
+	scratch, err := os.MkdirTemp(t.Path(scratchStore), "")
 	if err != nil {
 		return "", err
 	}
@@ -102,17 +103,23 @@ func (t *Taker) makeScratch() (string, error) {
 func (t *Taker) Sweep(wanted func(store string) bool) (err error) {
 	stores, _ := os.ReadDir(t.home.Snapshots()) // there may be none yet
 	for _, store := range stores {
-		if store.Name() != scratchStore && !wanted(store.Name()) {
+		if store.Name() != scratchStore && t.predates(store) && !wanted(store.Name()) {
 			err = errors.Join(err, t.Remove(store.Name()))
 		}
 	}
 	scratches, _ := os.ReadDir(t.Path(scratchStore))
 	for _, scratch := range scratches {
-		if !strings.HasPrefix(scratch.Name(), strconv.Itoa(os.Getpid())+"-") {
+		if t.predates(scratch) {
 			err = errors.Join(err, t.Remove(filepath.Join(scratchStore, scratch.Name())))
 		}
 	}
 	return err
+}
+
+// predates reports whether a folder is surely older than t, so that no operation of this daemon is using it.
+func (t *Taker) predates(folder fs.DirEntry) bool {
+	info, err := folder.Info()
+	return err == nil && info.ModTime().Before(t.made.Add(-2*time.Second)) // some file systems round times down
 }
 
 // HomeFoldersIn returns those of the home's folders that commands can see and that lie within dir, a real path.

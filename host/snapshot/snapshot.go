@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"reeve/host/config"
 	"reeve/host/sandbox"
@@ -26,10 +27,13 @@ const (
 type Taker struct {
 	home    config.Home
 	sandbox *sandbox.Sandbox
+	made    time.Time
 }
 
 // New returns a taker. It touches nothing until first used.
-func New(home config.Home, box *sandbox.Sandbox) *Taker { return &Taker{home: home, sandbox: box} }
+func New(home config.Home, box *sandbox.Sandbox) *Taker {
+	return &Taker{home: home, sandbox: box, made: time.Now()}
+}
 
 // Folder is what to take a snapshot of, and where to keep it.
 type Folder struct {

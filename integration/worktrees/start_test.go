@@ -58,11 +58,11 @@ func TestAWorktreeNeedsASandboxUnlessThatIsOff(t *testing.T) {
 	harness.Equal(t, h.Run(shell(perRun, "ls")).Output("do"), "README.md\n")
 }
 
-func TestAPlanWithNoWorktreeRunsNoGit(t *testing.T) {
+func TestAPlanThatOnlyTalksRunsNoGit(t *testing.T) {
 	t.Parallel()
 	h := harness.New(t)
 	ran := filepath.Join(serveWithGit(t, h, `touch "$NOTES/ran"`), "ran")
-	remove(h, h.Run(harness.Plan(harness.Agent("a", "go"), harness.Check("b", "true"))).Want(api.Completed).ID)
+	remove(h, h.Run(harness.Plan(harness.Agent("a", "go"))).Want(api.Completed).ID)
 	harness.Equal(t, []bool{h.Exists(ran), h.Exists(filepath.Join(h.Home, "worktrees"))}, []bool{false, false})
 
 	h.Run(shell(perRun, "true")).Want(api.Completed)
