@@ -6,13 +6,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"reeve/host/sandbox"
-	"reeve/host/sandbox/gitdir"
 	"reeve/host/snapshot"
 	"reeve/schema/api"
 )
@@ -40,6 +38,7 @@ func (k *Keeper) Diff(ctx context.Context, p Place, ended, noPatch bool, patchBy
 }
 
 func (k *Keeper) findTrees(ctx context.Context, p Place, ended bool, part *api.DiffPart) (found bool, err error) {
+	folder := p.folder()
 	if p.InPlace {
 		t, found, err := k.trees(p.RunID)
 		switch part.Base = t.base; {
@@ -59,11 +58,14 @@ func (k *Keeper) findTrees(ctx context.Context, p Place, ended bool, part *api.D
 		if commit == "" || gone(p.Directory) {
 			return true, errors.New("the worktree has been removed")
 		}
-		if part.Base, err = k.Snapshots.TreeAt(ctx, p.folder(), commit); err != nil {
+		if part.Base, err = k.Snapshots.TreeAt(ctx, folder, commit); err != nil {
+			return true, err
+		}
+		if folder.Skip, err = k.Worktrees.Leftovers(ctx, p.Directory); err != nil {
 			return true, err
 		}
 	}
-	shot, err := k.Snapshots.Take(ctx, p.folder())
+	shot, err := k.Snapshots.Take(ctx, folder)
 	part.Tree, part.LeftOut = shot.Tree, shot.LeftOut
 	return true, err
 }
@@ -75,18 +77,12 @@ func gone(directory string) bool {
 
 func (k *Keeper) compare(ctx context.Context, p Place, part *api.DiffPart, noPatch bool, patchBytes int) error {
 	compared, err := k.Snapshots.Compare(ctx, p.folder(), part.Base, part.Tree, patchBytes)
-	if err != nil || len(compared.Files) == 0 {
-		return err
-	}
-	leftovers, err := k.leftovers(ctx, p)
 	if err != nil {
 		return err
 	}
 	var patch strings.Builder
 	for i, file := range compared.Files {
 		switch {
-		case leftovers[file.Path]:
-			continue
 		case sandbox.IsSecret(file.Path):
 			file.Withheld = true
 		case i >= len(compared.Patches):
@@ -103,20 +99,6 @@ func (k *Keeper) compare(ctx context.Context, p Place, part *api.DiffPart, noPat
 		part.Exact, part.Patch = []byte(part.Patch), valid(part.Patch)
 	}
 	return nil
-}
-
-// leftovers returns what a worktree's preparation and checks left in it, by their paths in the folder.
-func (k *Keeper) leftovers(ctx context.Context, p Place) (map[string]bool, error) {
-	repo, ok := gitdir.Find(p.Directory)
-	if p.InPlace || !ok {
-		return nil, nil
-	}
-	names, err := k.Worktrees.Leftovers(ctx, p.Directory)
-	within := make(map[string]bool, len(names))
-	for _, name := range names {
-		within[strings.TrimPrefix(filepath.Join(repo.Root, name), p.Directory+"/")] = true
-	}
-	return within, err
 }
 
 // Freshness compares a folder with the tree of a receipt that has one.

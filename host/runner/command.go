@@ -53,6 +53,7 @@ func (j *job) scope() sandbox.Scope {
 }
 
 func (j *job) runCheckTask(ctx context.Context) report {
+	j.BeforeChange(ctx)
 	scope := j.scope()
 	defer j.actor.Sandbox.RemoveTmpDir(scope.TmpDir)
 	exitCode, output, err := j.actor.execute(ctx, scope, j.Command, j.Timeout, j.actor.Redact.Literals)

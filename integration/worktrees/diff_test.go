@@ -73,7 +73,6 @@ func TestPatchOfAWorktreeApplies(t *testing.T) {
 	h.Git("apply", "--index", h.WriteFile(filepath.Join(h.Root, "patch"), h.CLI("diff").Want(0).Stdout))
 
 	harness.Equal(t, h.Exists("installed"), false)
-	harness.Must(t, os.Remove(filepath.Join(run.WorkspaceLease.Path, "installed")))
 	harness.Equal(t, h.Git("write-tree"), h.Command("workflow.diff", m{"runID": run.ID}).OK().Str("parts.0.tree"))
 }
 
