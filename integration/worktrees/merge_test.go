@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"reeve/integration/harness"
+	"reeve/integration/mockmodel"
 	"reeve/schema/api"
 )
 
@@ -83,12 +84,12 @@ func TestMergeLandsCheckedWorkOnTopOfHEAD(t *testing.T) {
 	harness.EachBackend(t, func(t *testing.T, backend string) {
 		h := harness.Start(t, twoFiles, harness.Files{"dir/x": "x", "file": "f"}, harness.Config("sandbox: {mode: "+backend+"}"))
 		h.WriteFile("my.env", "secret")
-		plan := shell(perRun, "sed -i s/1/one/ a; rm -r b dir file; echo d > dir; mkdir file; echo n > file/new; chmod +x file/new; ln -s a link")
+		plan := shell(perRun, "sed s/1/one/ a > t; mv t a; rm -r b dir file; echo d > dir; mkdir file; echo n > file/new; chmod +x file/new; ln -s a link")
 		plan = checked(prepared(plan, "touch built", "my.env"), sh(`cat my.env built && ls && echo "said $WORD" | tee report`))
 		run := h.Run(plan.With("name", "Fix it")).Want(api.Completed)
 		worktree := func() string { return h.Git("-C", run.WorkspaceLease.Path, "status", "--porcelain=v2", "--branch") }
 		before := worktree()
-		byHand(t, h, h.Project, "sed -i s/7/seven/ a; mkdir .reeve; touch later .reeve/project.yaml; git add a later; git commit -qm Later; echo mine >> README.md; touch staged; git add staged")
+		byHand(t, h, h.Project, "sed s/7/seven/ a > t; mv t a; mkdir .reeve; touch later .reeve/project.yaml; git add a later; git commit -qm Later; echo mine >> README.md; touch staged; git add staged")
 
 		cmd := h.Cmd("merge", run.ID, "--yes")
 		cmd.Env = append(cmd.Env, "WORD=hello")
@@ -107,22 +108,27 @@ func TestMergeLandsCheckedWorkOnTopOfHEAD(t *testing.T) {
 		harness.Contains(t, h.CLI("events", run.ID).Want(0).Stdout, "main was fast-forwarded")
 		wantNoTraces(t, h)
 
-		byHand(t, h, h.Project, "sed -i s/one/uno/ a; git commit -qm More a")
+		byHand(t, h, h.Project, "echo uno > a; git commit -qm More a")
 		harness.Contains(t, h.CLI("merge", run.ID).Want(0).Stdout, "already in main")
 		wantClean(t, h, run.WorkspaceLease.Path, true, "merged into main")
 		wantMerge(t, makeMerge(h, run.ID), api.MergeMerged, "already")
 	})
 }
 
-func twoWorktrees(first, second string) m {
-	return harness.Plan(in(perRun, harness.Check("one", sh(first))), in(perRun, harness.Check("two", sh(second))))
+func twoWorktrees(h *harness.Reeve, first, second string) m {
+	task := func(id, script string) m {
+		return in(perRun, harness.Agent(id, h.Model.Script(mockmodel.Bash(script), mockmodel.Say("done")).Marker))
+	}
+	return harness.Plan(task("one", first), task("two", second))
 }
 
 func TestWorktreesThatFailTogetherAreNotMerged(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t)
+	h := harness.Start(t, harness.Config("permission: full"))
 	const atMostOne = `test $(ls | grep -c port) -lt 2`
-	run := h.Run(checked(twoWorktrees("touch port1; "+atMostOne, "touch port2; "+atMostOne), sh(atMostOne))).Want(api.Completed)
+	run := h.Run(checked(twoWorktrees(h, "touch port1", "touch port2"), sh(atMostOne))).Want(api.Completed)
+	byHand(t, h, run.Task("one").Directory, atMostOne)
+	byHand(t, h, run.Task("two").Directory, atMostOne)
 	before := checkoutState(t, h)
 
 	harness.Contains(t, h.CLI("merge", run.ID, "--yes").Want(1).Stdout, "failed on the merged tree")
@@ -139,9 +145,9 @@ func TestWorktreesThatFailTogetherAreNotMerged(t *testing.T) {
 
 func TestAConflictIsSettledAsTheMergeAdvises(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t, twoFiles)
-	run := h.Run(twoWorktrees("echo one > b", "echo two > b; sed -i s/1/run/ a")).Want(api.Completed)
-	byHand(t, h, h.Project, "sed -i s/1/mine/ a; git commit -qam Mine")
+	h := harness.Start(t, twoFiles, harness.Config("permission: full"))
+	run := h.Run(twoWorktrees(h, "echo one > b", "echo two > b; echo run > a")).Want(api.Completed)
+	byHand(t, h, h.Project, "echo mine > a; git commit -qam Mine")
 	before := checkoutState(t, h)
 	for _, round := range []struct{ file, reason string }{{"b", "another of the run's"}, {"a", "conflicts with main"}} {
 		conflict := wantMerge(t, makeMerge(h, run.ID), api.MergeConflict, round.reason)

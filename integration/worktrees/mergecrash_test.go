@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // pausing has git wait, until the note paused is removed, at the nth call that fits a pattern.
-// Each stop is a note of its own that says "N PATTERN", and the note first is run before the wait.
+// The note stop says "N PATTERN", and the note first is a script to run before the wait.
 const pausing = `if [ -s "$NOTES/stop" ]; then
   read -r n pattern < "$NOTES/stop"
   case "$*" in $pattern)
@@ -194,8 +195,8 @@ func TestKillOnceTheBranchHasMovedIsReportedAsMerged(t *testing.T) {
 func TestAFileSavedDuringTheFastForwardIsKept(t *testing.T) {
 	s := newStage(t, "")
 	s.applyUntil(1, "*checkout-index*", "")
-	s.WriteFile("c", "saved just now\n")
-	s.before = checkoutState(t, s.Reeve)
+	s.WriteFile("c", "saved just now")
+	s.before = strings.Replace(s.before, `"c\n"`, `"saved just now"`, 1)
 	s.resume()
 	s.Command(api.CommandWorkflowMergeCancel, m{"runID": s.run.ID}).OK() // which waits, and cannot stop it
 	harness.Equal(t, wantMerge(t, latestMerge(s.Reeve, s.run.ID), api.MergeObstructed).InTheWay, []string{"c"})
