@@ -85,6 +85,8 @@ type Request struct {
 	Env []string
 	// Receipt is the run's newest, if it has one.
 	Receipt *api.Receipt
+	// Freshness compares the run's workspace with that receipt.
+	Freshness func(context.Context) (api.Freshness, error)
 }
 
 // Prepare does all of a merge that leaves the user's checkout alone.

@@ -71,7 +71,7 @@ func (p *preparation) prepare(ctx context.Context) (err error) {
 	if err := p.keepOnBranch(ctx, work); err != nil {
 		return err
 	}
-	p.doubt()
+	p.doubt(ctx)
 	if p.request.BranchOnly {
 		if _, err := p.describe(ctx, work.From, work.Tip); err != nil {
 			return err
@@ -117,9 +117,17 @@ func (p *preparation) mergeWithTarget(ctx context.Context, work part) (err error
 }
 
 // doubt warns of what the receipt does not vouch for.
-func (p *preparation) doubt() {
+func (p *preparation) doubt(ctx context.Context) {
 	if p.Outcome != api.OutcomeVerified {
 		p.warn("the run was not verified: its receipt says %s", p.Outcome)
+	}
+	switch fresh, err := p.request.Freshness(ctx); {
+	case err != nil:
+		p.warn("it is not known whether the workspace has changed since its receipt: %v", err)
+	case fresh.State == api.FreshChanged:
+		p.warn("the workspace has changed since its receipt: %s", nameSome(fresh.Files))
+	case fresh.State == api.FreshUnknown && p.Outcome == api.OutcomeVerified:
+		p.warn("it is not known whether the workspace has changed since its receipt: %s", fresh.Reason)
 	}
 }
 

@@ -20,6 +20,9 @@ func (s *Service) Merge(ctx context.Context, c Call, request api.MergeRequest) (
 	return s.Merges.Prepare(ctx, merge.Request{
 		RunID: request.RunID, Actor: c.Name, BranchOnly: request.BranchOnly, Message: s.Redact.Literals(request.Message), Env: s.environment(request.Env),
 		Receipt: run.Run.Receipt,
+		Freshness: func(ctx context.Context) (api.Freshness, error) {
+			return s.Freshness(ctx, c, api.FreshnessRequest{RunID: request.RunID})
+		},
 	})
 }
 
