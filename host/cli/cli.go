@@ -94,9 +94,9 @@ func (a *app) root() *cobra.Command {
 	}
 	section("Start a run", a.initCommand(), a.runCommand(), a.workflowsCommand(), a.planCommand(), a.saveCommand(), a.demoCommand())
 	section("Work with an agent", a.askCommand(), a.abortCommand(), a.inboxCommand(), a.answerCommand())
-	section("Look at runs", a.watchCommand(), a.webCommand(), a.listCommand(), a.showCommand(), a.outputCommand(), a.diffCommand(), a.receiptCommand(), a.eventsCommand(), a.artifactsCommand())
+	section("Look at runs", a.watchCommand(), a.webCommand(), a.listCommand(), a.showCommand(), a.outputCommand(), a.receiptCommand(), a.eventsCommand(), a.artifactsCommand())
 	section("Steer a run", append(a.controlCommands(), a.steerCommand())...)
-	section("Land a run's work", a.mergeCommand())
+	section("Land a run's work", a.diffCommand(), a.mergeCommand())
 	section("Move and remove runs", a.exportCommand(), a.importCommand(), a.deleteCommand(), a.cleanCommand())
 	section("Set up", a.doctorCommand(), a.modelsCommand(), a.schemaCommand(), a.notifyCommand(), a.pluginCommand(), a.serveCommand(), a.stopDaemonCommand(), a.tokenCommand(), a.projectCommand(), a.backupCommand(), a.memoryCommand())
 	root.AddCommand(a.versionCommand())

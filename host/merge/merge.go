@@ -30,7 +30,8 @@ type Merger struct {
 	recovered chan struct{}
 
 	// moving is held while a branch or a checkout is judged and then changed.
-	moving, deleting sync.Mutex
+	moving   sync.Mutex
+	deleting sync.Mutex
 
 	mu    sync.Mutex
 	calls map[string]*call // by run

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -176,6 +175,7 @@ func (p *preparation) check(ctx context.Context) error {
 		return fmt.Errorf("the merged tree cannot be prepared: %w", err)
 	}
 	scope := sandbox.Scope{ProjectID: p.Source.ProjectID, Workspace: filepath.Join(p.scratch.Root, p.Source.Subfolder), Env: p.request.Env}
+	var failed []string
 	for _, check := range p.plan.Contract.Checks {
 		if err := p.step("running the check %s: %s", check.ID, check.Command); err != nil {
 			return err
@@ -185,11 +185,9 @@ func (p *preparation) check(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		p.Checks = append(p.Checks, result)
-	}
-	var failed []string
-	for _, result := range slices.DeleteFunc(slices.Clone(p.Checks), func(r api.CheckResult) bool { return r.Passed }) {
-		failed = append(failed, "the check "+result.ID)
+		if p.Checks = append(p.Checks, result); !result.Passed {
+			failed = append(failed, "the check "+check.ID)
+		}
 	}
 	if failed == nil {
 		return nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"reeve/integration/harness"
 	"reeve/schema/api"
@@ -140,6 +141,29 @@ const (
 	filesMoved   = "*--unmerged*--refresh"
 	movingBranch = "*update-ref*refs/heads/main*"
 )
+
+func TestKillAsTheFirstFilesAreReplaced(t *testing.T) {
+	s := newStage(t, "")
+	byHand(t, s.Reeve, s.run.WorkspaceLease.Path, "mkdir many; cd many; seq 1000 1600 | xargs touch")
+	ready := wantMerge(t, makeMerge(s.Reeve, s.run.ID), api.MergeReady)
+	s.pauseAt(1, filesMoved, "") // in case the kill comes late
+	daemon, first := s.Daemon.Cmd.Process, s.Path("many/1000")
+	go func() {
+		for ; t.Context().Err() == nil; time.Sleep(100 * time.Microsecond) {
+			if _, err := os.Lstat(first); err == nil {
+				_ = daemon.Kill() // fails only if it has ended
+				return
+			}
+		}
+	}()
+	s.send(api.CommandWorkflowMergeApply, m{"runID": s.run.ID, "commit": ready.Commit})
+	s.Kill()
+	s.WaitGone()
+	harness.Equal(t, s.Exists(first), true)
+	s.WriteFile(s.note("stop"), "")
+	s.Serve()
+	s.wantUndone()
+}
 
 func TestKillAmidTheFilesKeepsWhatTheUserDidSince(t *testing.T) {
 	s := newStage(t, "")
