@@ -172,6 +172,7 @@ func TestCleanRemovesAMergedWorktreeAndItsBranch(t *testing.T) {
 	harness.Equal(t, ready.Strings("files.#.path"), []string{"new"})
 	wantClean(t, h, path, false, "not merged")
 	harness.Equal(t, h.Command("workflow.merge.apply", ref.With("commit", ready.Str("commit"))).OK().Str("state"), "merged")
+	harness.Equal(t, run.Receipt.Tree, h.Git("rev-parse", "HEAD^{tree}"))
 
 	h.WriteFile(path+"/.env", "A=2")
 	cleaned := clean(h)
@@ -185,4 +186,6 @@ func TestCleanRemovesAMergedWorktreeAndItsBranch(t *testing.T) {
 	h.WriteFile(path+"/new", "add")
 	wantClean(t, h, path, true, "merged into")
 	harness.Equal(t, h.Command("workflow.merge", ref).OK().Str("state"), "merged")
+	harness.Contains(t, h.CLI("diff").Stderr, "removed")
+	harness.Contains(t, h.CLI("show").Want(0).Stdout, "removed by reeve clean")
 }
