@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"reeve/host/sandbox"
-	"reeve/host/snapshot"
 	"reeve/schema/api"
 )
 
@@ -38,7 +37,6 @@ func (k *Keeper) Diff(ctx context.Context, p Place, ended, noPatch bool, patchBy
 }
 
 func (k *Keeper) findTrees(ctx context.Context, p Place, ended bool, part *api.DiffPart) (found bool, err error) {
-	folder := p.folder()
 	if p.InPlace {
 		t, found, err := k.trees(p.RunID)
 		switch part.Base = t.base; {
@@ -58,14 +56,11 @@ func (k *Keeper) findTrees(ctx context.Context, p Place, ended bool, part *api.D
 		if commit == "" || gone(p.Directory) {
 			return true, errors.New("the worktree has been removed")
 		}
-		if part.Base, err = k.Snapshots.TreeAt(ctx, folder, commit); err != nil {
-			return true, err
-		}
-		if folder.Skip, err = k.Worktrees.Leftovers(ctx, p.Directory); err != nil {
+		if part.Base, err = k.Snapshots.TreeAt(ctx, p.folder(), commit); err != nil {
 			return true, err
 		}
 	}
-	shot, err := k.Snapshots.Take(ctx, folder)
+	shot, err := k.snapshot(ctx, p)
 	part.Tree, part.LeftOut = shot.Tree, shot.LeftOut
 	return true, err
 }
@@ -107,15 +102,15 @@ func (k *Keeper) Freshness(ctx context.Context, p Place, receipt *api.Receipt) a
 	if gone(p.Directory) {
 		return f
 	}
-	if err := k.judge(ctx, p.folder(), receipt, &f); err != nil {
+	if err := k.judge(ctx, p, receipt, &f); err != nil {
 		f.State, f.Reason = api.FreshUnknown, k.problem(err)
 	}
 	return f
 }
 
 // judge disregards the files that the checks added, which are their output and change whenever they run.
-func (k *Keeper) judge(ctx context.Context, folder snapshot.Folder, receipt *api.Receipt, f *api.Freshness) error {
-	shot, err := k.Snapshots.Take(ctx, folder)
+func (k *Keeper) judge(ctx context.Context, p Place, receipt *api.Receipt, f *api.Freshness) error {
+	shot, err := k.snapshot(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -123,7 +118,7 @@ func (k *Keeper) judge(ctx context.Context, folder snapshot.Folder, receipt *api
 	after := cmp.Or(receipt.TreeAfter, receipt.Tree)
 	output := map[string]bool{}
 	differing := func(base, tree string) []api.DiffFile {
-		compared, failure := k.Snapshots.Compare(ctx, folder, base, tree, 0)
+		compared, failure := k.Snapshots.Compare(ctx, p.folder(), base, tree, 0)
 		err = errors.Join(err, failure)
 		return slices.DeleteFunc(compared.Files, func(file api.DiffFile) bool { return output[file.Path] })
 	}

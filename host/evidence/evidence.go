@@ -64,11 +64,22 @@ func (p Place) folder() snapshot.Folder {
 	return snapshot.Folder{ProjectID: p.ProjectID, Dir: p.Directory, Store: p.RunID}
 }
 
+// snapshot leaves out a worktree's leftovers, as a merge does.
+func (k *Keeper) snapshot(ctx context.Context, p Place) (shot snapshot.Snapshot, err error) {
+	folder := p.folder()
+	if !p.InPlace {
+		if folder.Skip, err = k.Worktrees.Leftovers(ctx, p.Directory); err != nil {
+			return shot, err
+		}
+	}
+	return k.Snapshots.Take(ctx, folder)
+}
+
 // take is for a run that waits.
 func (k *Keeper) take(ctx context.Context, p Place) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, snapshotTimeout, errSlow)
 	defer cancel()
-	shot, err := k.Snapshots.Take(ctx, p.folder())
+	shot, err := k.snapshot(ctx, p)
 	return shot.Tree, err
 }
 
