@@ -149,7 +149,11 @@ func (a *app) run(ctx context.Context, c *client.Client, request runRequest) err
 	if run, err = a.watch(ctx, c, run, 0, request.person, request.signals); err != nil {
 		return err
 	}
-	return a.report(ctx, c, run, native.Final, project.Directory, request.asJSON)
+	changeable := project.Directory
+	if preview.Permission == plan.ModePlan {
+		changeable = ""
+	}
+	return a.report(ctx, c, run, native.Final, changeable, request.asJSON)
 }
 
 func (a *app) confirmStart(ctx context.Context, request runRequest) error {
