@@ -44,9 +44,7 @@ func (a *app) showDiff(diff api.Diff, stat bool) (lacking error) {
 	for _, part := range diff.Parts {
 		changed = changed || len(part.Files) > 0
 		switch {
-		case part.Problem != "":
-			lacking = errors.Join(lacking, fmt.Errorf("%s cannot be compared: %s", part.Directory, part.Problem))
-		case len(part.Files) == 0:
+		case part.Problem != "", len(part.Files) == 0:
 		case stat || term.IsTerminal(os.Stdout):
 			view.DiffPart(a.out, part)
 		default:
@@ -54,20 +52,15 @@ func (a *app) showDiff(diff api.Diff, stat bool) (lacking error) {
 				return err
 			}
 		}
-		for _, file := range part.Files {
-			if file.Withheld && !stat {
-				a.note(file.Path + " is left out of the patch, since it may hold a secret")
-			}
+		for _, note := range view.DiffNotes(part, !stat) {
+			a.note(note)
 		}
-		for _, path := range part.LeftOut {
-			a.note(path + " is not compared: it is untracked, and a repository or very large")
-		}
-		if part.Truncated {
-			lacking = errors.Join(lacking, fmt.Errorf("the patch of %s lacks the files past its limit of %d MiB; --stat lists them all", part.Directory, api.MaxPatchBytes>>20))
+		if err := view.DiffLack(part); err != nil {
+			lacking = errors.Join(lacking, fmt.Errorf("%w%s", err, view.When(part.Truncated, "; --stat lists them all")))
 		}
 	}
 	if !changed && lacking == nil {
-		a.log.Line("The run has changed no file.")
+		a.log.Line(view.NoChange)
 	}
 	return lacking
 }
@@ -75,7 +68,7 @@ func (a *app) showDiff(diff api.Diff, stat bool) (lacking error) {
 // showFreshness says if the workspace is no longer what a run's receipt speaks of.
 func (a *app) showFreshness(ctx context.Context, call runCall) {
 	run := call.run
-	if run.Receipt == nil || run.Receipt.Tree == "" || run.Imported || !run.State.Ended() && run.State != api.Blocked {
+	if !view.NamesTree(run) {
 		return
 	}
 	freshness, err := call.WorkflowFreshness(ctx, run.ID)

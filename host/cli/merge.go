@@ -139,10 +139,10 @@ func (m *merging) confirm(ctx context.Context, merge api.Merge) error {
 		return nil
 	case person == nil:
 		return usageError(errors.New("there is no terminal to ask on; pass --yes to merge this"))
-	case person.confirm(ctx, "Fast-forward "+merge.Target+" to this?"):
+	case person.confirm(ctx, view.MergeQuestion(merge)):
 		return nil
 	}
-	m.log.Line("Not merged. The work stays on the branch ", merge.Branch, ".")
+	m.log.Line(view.MergeDeclined(merge))
 	return &exitError{code: exitFailed}
 }
 

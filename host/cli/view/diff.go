@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"strings"
 
 	"reeve/host/cli/term"
@@ -11,29 +12,79 @@ import (
 
 const freshnessFiles = 10
 
+// PatchHeader begins each file's part of a patch.
+const PatchHeader = "diff --git "
+
+// NoChange is said of a diff that is whole and empty.
+const NoChange = "The run has changed no file."
+
 // DiffPart shows the changed files of one folder, then its patch if it has one.
 func DiffPart(p *term.Printer, part api.DiffPart) {
-	whose := ""
-	if part.TaskID != "" {
-		whose = "of " + part.TaskID + " "
-	}
-	p.Heading("Changed files", term.Dim.Of("  "+whose+"in "+part.Directory))
+	DiffHeading(p, part)
 	var rows [][]term.Span
 	for _, file := range part.Files {
-		added, removed := term.Green.Of(fmt.Sprintf("+%d", file.Added)), term.Red.Of(fmt.Sprintf("-%d", file.Removed))
-		if file.Binary {
-			added, removed = term.Dim.Of("binary"), term.Span{}
-		}
-		rows = append(rows, []term.Span{changeStyles[file.Status].Of(file.Status), added, removed, term.Plain.Of(file.Path)})
+		rows = append(rows, DiffRow(file))
 	}
 	p.Table(2, rows)
-	const header = "diff --git "
-	for section := range strings.SplitSeq("\n"+cmp.Or(string(part.Exact), part.Patch), "\n"+header) {
-		if text, _, _ := strings.Cut(section, "\nGIT binary patch\n"); strings.TrimSpace(text) != "" {
-			p.Line()
-			Quote(p, header+text, true)
+	for patch := range Patches(part) {
+		p.Line()
+		Quote(p, PatchHeader+patch, true)
+	}
+}
+
+// DiffHeading names the folder of a part.
+func DiffHeading(p *term.Printer, part api.DiffPart) {
+	p.Heading("Changed files", term.Dim.Of("  "+When(part.TaskID != "", "of "+part.TaskID+" ")+"in "+part.Directory))
+}
+
+// DiffRow returns a file's status, its added lines, its removed lines and its path.
+func DiffRow(file api.DiffFile) []term.Span {
+	added, removed := term.Green.Of(fmt.Sprintf("+%d", file.Added)), term.Red.Of(fmt.Sprintf("-%d", file.Removed))
+	if file.Binary {
+		added, removed = term.Dim.Of("binary"), term.Span{}
+	}
+	return []term.Span{changeStyles[file.Status].Of(file.Status), added, removed, term.Plain.Of(file.Path)}
+}
+
+// Patches yields each file's patch, less PatchHeader and any binary data.
+func Patches(part api.DiffPart) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for section := range strings.SplitSeq(strings.TrimPrefix(cmp.Or(string(part.Exact), part.Patch), PatchHeader), "\n"+PatchHeader) {
+			if text, _, _ := strings.Cut(section, "\nGIT binary patch\n"); strings.TrimSpace(text) != "" && !yield(text) {
+				return
+			}
 		}
 	}
+}
+
+// DiffNotes names the files that a part leaves out by design.
+func DiffNotes(part api.DiffPart, withPatch bool) (notes []string) {
+	for _, file := range part.Files {
+		if file.Withheld && withPatch {
+			notes = append(notes, file.Path+" is left out of the patch, since it may hold a secret")
+		}
+	}
+	for _, path := range part.LeftOut {
+		notes = append(notes, path+" is not compared: it is untracked, and a repository or very large")
+	}
+	return notes
+}
+
+// DiffLack returns why a part holds less than there is to show, or nil.
+func DiffLack(part api.DiffPart) error {
+	switch {
+	case part.Problem != "":
+		return fmt.Errorf("%s cannot be compared: %s", part.Directory, part.Problem)
+	case part.Truncated:
+		return fmt.Errorf("the patch of %s lacks the files past its limit of %d MiB", part.Directory, api.MaxPatchBytes>>20)
+	}
+	return nil
+}
+
+// NamesTree reports whether a run has a receipt that its workspace can be compared with.
+func NamesTree(run api.Run) bool {
+	receipt := current(run)
+	return receipt != nil && receipt.Tree != "" && !run.Imported
 }
 
 // Freshness warns if a workspace is not as its receipt found it.

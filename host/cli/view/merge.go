@@ -58,6 +58,14 @@ func Merge(p *term.Printer, merge api.Merge) {
 	p.Line()
 }
 
+// MergeQuestion is what a yes to a merge that is ready answers.
+func MergeQuestion(merge api.Merge) string { return "Fast-forward " + merge.Target + " to this?" }
+
+// MergeDeclined is what follows from a no.
+func MergeDeclined(merge api.Merge) string {
+	return "Not merged. The work stays on the branch " + merge.Branch + "."
+}
+
 // MergeSucceeded reports whether a merge has done all that there was to do.
 func MergeSucceeded(merge api.Merge) bool {
 	return slices.Contains([]api.MergeState{api.MergeMerged, api.MergeBranched, api.MergeEmpty}, merge.State)

@@ -13,9 +13,9 @@ import (
 // maxValueChars keeps a pasted log from filling the screen. --json has the whole value.
 const maxValueChars = 400
 
-// paramRows returns each parameter's name and value. The value is quoted, so
+// ParamRows returns each parameter's name and value. The value is quoted, so
 // that an empty one and a line break can be seen.
-func paramRows(values plan.Values) (rows [][]term.Span) {
+func ParamRows(values plan.Values) (rows [][]term.Span) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		rows = append(rows, []term.Span{term.Bold.Of(name), term.Plain.Of(strconv.Quote(strict.Cut(values[name], maxValueChars)))})
 	}

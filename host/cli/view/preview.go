@@ -53,7 +53,7 @@ func Preview(p *term.Printer, directory string, native *plan.Plan, preview api.P
 		}
 		add("Tasks", term.Bold.Of(task.Label), term.Plain.Of(task.Title), term.Dim.Of(taskDetails(task, labels)))
 	}
-	for _, row := range paramRows(preview.Params) {
+	for _, row := range ParamRows(preview.Params) {
 		add("Parameters", row...)
 	}
 	for _, check := range preview.Checks {

@@ -75,7 +75,7 @@ func (v *Progress) Show(event api.Event) {
 	case api.EventTaskRecovered:
 		v.line(event, markAgain, cmp.Or(data.TaskID, roundLabel), cmp.Or(data.Reason, "continues after an interruption"))
 	case api.EventTaskParked:
-		v.line(event, markWaiting, cmp.Or(data.TaskID, roundLabel), Details(parkedUntil(data.RetryAt, event.CreatedAt), data.Reason))
+		v.line(event, markWaiting, cmp.Or(data.TaskID, roundLabel), Details(ParkedUntil(data.RetryAt, event.CreatedAt), data.Reason))
 	case api.EventModelChanged:
 		v.line(event, markAgain, cmp.Or(data.TaskID, roundLabel), data.Reason)
 	case api.EventTaskSteered:

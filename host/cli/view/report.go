@@ -152,7 +152,7 @@ func standing(p *term.Printer, result Result) {
 	}
 	run := result.Run
 	style, text := term.Yellow, "Still "+Words(run.State)
-	took := Duration(run.UpdatedAt - run.CreatedAt)
+	took := Duration(WorkedUntil(run) - run.CreatedAt)
 	switch run.State {
 	case api.Completed:
 		style, text = term.Green, "Completed in "+took
@@ -180,7 +180,18 @@ func standing(p *term.Printer, result Result) {
 
 // Receipt shows a verdict with the evidence for it.
 func Receipt(p *term.Printer, receipt api.Receipt) {
-	verdict(p, receipt)
+	Verdict(p, receipt)
+	Evidence(p, receipt)
+}
+
+// Evidence shows a receipt's protected files that differed, its criteria and its checks.
+func Evidence(p *term.Printer, receipt api.Receipt) {
+	if len(receipt.Violations) > 0 {
+		p.Line()
+	}
+	for _, file := range receipt.Violations {
+		p.Hang(bullet(2, markBad), term.Plain.Of(file.Path), aside("protected", file.Change, When(file.TaskID != "", "in the worktree of "+file.TaskID)))
+	}
 	for _, criterion := range receipt.Criteria {
 		showCriterion(p, criterion)
 	}
@@ -189,7 +200,8 @@ func Receipt(p *term.Printer, receipt api.Receipt) {
 	}
 }
 
-func verdict(p *term.Printer, receipt api.Receipt) {
+// Verdict shows a receipt's outcome, and the tree that it is for.
+func Verdict(p *term.Printer, receipt api.Receipt) {
 	var round, scripted string
 	if receipt.Round > 1 {
 		round = fmt.Sprintf("round %d", receipt.Round)
@@ -201,7 +213,7 @@ func verdict(p *term.Printer, receipt api.Receipt) {
 	p.Heading("Receipt", "  ", style.Of(string(receipt.Outcome)), aside(round, scripted))
 	p.Block(2, term.Plain.Of(receipt.Summary))
 	if receipt.Tree != "" {
-		p.Line("  ", term.Dim.Of("Tree "+receipt.Tree))
+		p.Clip(term.Plain.Of("  "), term.Dim.Of("Tree "+receipt.Tree))
 	}
 	if !strings.Contains(receipt.Summary, receipt.Reason) {
 		p.Block(2, term.Plain.Of("Reason: "+receipt.Reason))

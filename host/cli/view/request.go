@@ -131,16 +131,19 @@ func Quote(p *term.Printer, text string, isDiff bool) {
 		style := term.Plain
 		switch {
 		case !isDiff:
-		case line[0] == '@' || !inHunk:
-			style, inHunk = term.Dim, line[0] == '@'
-		case line[0] == '+':
-			style = term.Green
-		case line[0] == '-':
-			style = term.Red
+		case line[0] == '@' || inHunk:
+			style, inHunk = HunkStyle(line), true
+		default:
+			style = term.Dim
 		}
 		p.Verbatim(2, style.Of(strings.TrimSuffix(line, "\n")))
 	}
 }
+
+var hunkStyles = map[byte]term.Style{'@': term.Dim, '+': term.Green, '-': term.Red}
+
+// HunkStyle returns the colour of a line of a hunk, which is never empty.
+func HunkStyle(line string) term.Style { return hunkStyles[line[0]] }
 
 // Edits shows what a person has changed in a plan.
 func Edits(p *term.Printer, before, after string) {

@@ -25,7 +25,7 @@ func Run(p *term.Printer, result Result, now time.Time) {
 	if lease := run.WorkspaceLease; lease != nil {
 		p.Line(term.Dim.Of(Details("worktree "+lease.Path, When(lease.State == "cleaned", "removed by reeve clean"))))
 	}
-	p.Table(2, paramRows(run.Params))
+	p.Table(2, ParamRows(run.Params))
 
 	tree := taskTree{p: p, now: now, children: map[string][]api.RunTask{}}
 	byID := map[string]api.RunTask{}
@@ -52,17 +52,17 @@ func Run(p *term.Printer, result Result, now time.Time) {
 	}
 
 	if run.AuditRetryAt > 0 {
-		p.Hang(bullet(2, markWaiting), term.Plain.Of("The audit"), aside(parkedUntil(run.AuditRetryAt, now.UnixMilli())))
+		p.Hang(bullet(2, markWaiting), term.Plain.Of("The audit"), aside(ParkedUntil(run.AuditRetryAt, now.UnixMilli())))
 	}
 	if result.Receipt = current(run); result.Receipt != nil {
-		verdict(p, *result.Receipt)
+		Verdict(p, *result.Receipt)
 	}
 	failures(p, result.Failures)
 	standing(p, result)
 }
 
-// parkedUntil says when something that waits out an outage is tried again.
-func parkedUntil(retryAt, now int64) string {
+// ParkedUntil says when something that waits out an outage is tried again.
+func ParkedUntil(retryAt, now int64) string {
 	if retryAt <= now {
 		return "parked, and due to be tried again"
 	}
@@ -108,7 +108,7 @@ func (t taskTree) row(task api.RunTask, depth int) {
 	case task.Actor != "" && task.State == api.Failed:
 		status = "rejected by " + task.Actor
 	case task.Parked:
-		mark, status = markWaiting, parkedUntil(task.RetryAt, t.now.UnixMilli())
+		mark, status = markWaiting, ParkedUntil(task.RetryAt, t.now.UnixMilli())
 	case task.RetryAt > t.now.UnixMilli() && !task.State.Ended():
 		mark, status = markAgain, "next attempt in "+Duration(task.RetryAt-t.now.UnixMilli())
 	case task.State == api.Completed:
@@ -143,7 +143,7 @@ func Runs(p *term.Printer, runs []api.Run, short map[string]string, now time.Tim
 	for _, run := range runs {
 		var took, cost string
 		if run.State.Ended() {
-			took = Duration(run.UpdatedAt - run.CreatedAt)
+			took = Duration(WorkedUntil(run) - run.CreatedAt)
 		}
 		if run.Usage.Cost != nil {
 			cost = Dollars(*run.Usage.Cost)
@@ -154,6 +154,14 @@ func Runs(p *term.Printer, runs []api.Run, short map[string]string, now time.Tim
 		})
 	}
 	p.Table(0, rows)
+}
+
+// WorkedUntil returns when a run ended, or else last changed. A later merge updates a run, and is not its work.
+func WorkedUntil(run api.Run) int64 {
+	if run.State.Ended() && run.Receipt != nil {
+		return run.Receipt.CreatedAt
+	}
+	return run.UpdatedAt
 }
 
 // RunState returns a run's state or, once it has completed, what its receipt attests.
