@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/goccy/go-yaml"
 	"github.com/spf13/cobra"
 
 	"reeve/host/cli/starter"
+	"reeve/host/config"
 	"reeve/host/doctor"
 	"reeve/sdk/conformance"
 	"reeve/sdk/plugin"
@@ -80,8 +80,8 @@ func (f *checkFlags) complete() (err error) {
 		return nil
 	}
 	var options map[string]any
-	if err := yaml.Unmarshal([]byte(f.options), &options); err != nil {
-		return fmt.Errorf("--options is not a mapping such as {region: eu}: %s", yaml.FormatError(err, false, false))
+	if err := config.Decode("--options", f.options, &options); err != nil {
+		return fmt.Errorf("--options is not a mapping such as {region: eu}:\n%w", err)
 	}
 	f.Options, err = json.Marshal(options)
 	return err

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
+	"go.yaml.in/yaml/v4"
 
 	"reeve/integration/harness"
 )
@@ -72,10 +72,8 @@ func editorSchema(t *testing.T, h *harness.Reeve, args ...string) func(text stri
 	schema, err := compiler.Compile("schema.json")
 	harness.Must(t, err)
 	return func(text string) error {
-		asJSON, err := yaml.YAMLToJSON([]byte(text))
-		harness.Must(t, err)
-		value, err := jsonschema.UnmarshalJSON(strings.NewReader(string(asJSON)))
-		harness.Must(t, err)
+		var value any
+		harness.Must(t, yaml.Unmarshal([]byte(text), &value))
 		return schema.Validate(value)
 	}
 }

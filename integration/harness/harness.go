@@ -30,7 +30,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 
 	"reeve/integration/mockmodel"
 	"reeve/schema/api"

@@ -124,7 +124,7 @@ func TestProviderThatCannotStartFailsOnlyItsTasks(t *testing.T) {
 		"leaky":    "(exit status 3); it said: refused [REDACTED]",
 		"altered":  "sha256",
 		"keyless":  "UNSET_KEY",
-		"misspelt": `script.yaml:3: unknown field "txet"`,
+		"misspelt": `script.yaml:3:9: rules[0].turns[0].txet is not a known member`,
 	} {
 		task := h.Run(onModel(name+"/model", "Hello.")).Want(api.Failed).Task("a")
 		harness.Equal(t, task.FailureClass, plan.FailEnvironment)

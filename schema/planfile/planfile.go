@@ -79,7 +79,7 @@ func Parse(kind Kind, name string, source io.Reader) (*File, error) {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}
 	if file.isYAML() {
-		if err := file.readYAML(); err != nil {
+		if err := file.readYAML(kind.typeOf); err != nil {
 			return nil, err
 		}
 	}
@@ -91,6 +91,24 @@ func Parse(kind Kind, name string, source io.Reader) (*File, error) {
 		return nil, file.problem(int(syntax.ByteOffset), "not valid JSON: "+file.cause(syntax))
 	}
 	return file, err
+}
+
+// Decode reads some other YAML file by a plan's rules, into what into points at. The
+// error is its first Problem, and the File places those that the caller finds later.
+func Decode(name string, data []byte, into any) (*File, error) {
+	file := &File{Name: name, JSON: data}
+	if err := file.readYAML(func(yamltree.Node) reflect.Type { return reflect.TypeOf(into) }); err != nil {
+		return nil, err
+	}
+	if issues := strict.Decode(file.JSON, into); issues != nil {
+		return nil, file.ProblemAt(jsontext.Pointer(issues[0].Pointer), issues[0].Code, issues[0].Message)
+	}
+	return file, nil
+}
+
+// ProblemAt places a problem with the value that a pointer into the file names.
+func (f *File) ProblemAt(at jsontext.Pointer, code, message string) Problem {
+	return f.Locate([]strict.Issue{{Pointer: "/" + string(f.Kind) + string(at), Code: code, Message: message}})[0]
 }
 
 // cause names the slips that the decoder words only as an invalid character.
@@ -133,13 +151,13 @@ func (k Kind) typeOf(root yamltree.Node) reflect.Type {
 }
 
 // readYAML replaces the text in JSON with the equal JSON, or with nothing if it holds no value.
-func (f *File) readYAML() error {
+func (f *File) readYAML(typeOf func(root yamltree.Node) reflect.Type) error {
 	root, problems := yamltree.Parse(f.JSON)
 	var c converter
 	if len(problems) > 0 {
 		c.problem = &problems[0]
 	} else if root.Kind != yamltree.Null {
-		c.typed(root, f.Kind.typeOf(root))
+		c.typed(root, typeOf(root))
 	}
 	if p := c.problem; p != nil {
 		if p.Key != "" {

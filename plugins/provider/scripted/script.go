@@ -1,98 +1,85 @@
 package scripted
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"os"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
+	"github.com/go-json-experiment/json/jsontext"
 
+	"reeve/schema/planfile"
+	"reeve/schema/strict"
 	"reeve/sdk/provider"
 )
 
 type script struct {
-	ContextWindows map[string]int64 `yaml:"context_windows"`
-	Rules          []rule           `yaml:"rules"`
+	ContextWindows map[string]int64 `json:"context_windows,omitzero"`
+	Rules          []rule           `json:"rules,omitzero"`
 
-	path   string
-	source []byte
+	file *planfile.File
 }
 
 // rule scripts the conversations that it matches.
 type rule struct {
-	Model  string `yaml:"model"`
-	Prompt string `yaml:"prompt"`
-	Turns  []turn `yaml:"turns"`
+	Model  string `json:"model,omitzero"`
+	Prompt string `json:"prompt,omitzero"`
+	Turns  []turn `json:"turns,omitzero"`
 }
 
 // turn is one answer of the model.
 type turn struct {
-	Expect    string   `yaml:"expect"`
-	Delay     duration `yaml:"delay"`
-	Hang      bool     `yaml:"hang"`
-	Text      string   `yaml:"text"`
-	Reasoning string   `yaml:"reasoning"`
-	Calls     []call   `yaml:"calls"`
-	Truncated bool     `yaml:"truncated"`
-	Usage     *usage   `yaml:"usage"`
-	Error     *failure `yaml:"error"`
+	Expect    string   `json:"expect,omitzero"`
+	Delay     duration `json:"delay,omitzero"`
+	Hang      bool     `json:"hang,omitzero"`
+	Text      string   `json:"text,omitzero"`
+	Reasoning string   `json:"reasoning,omitzero"`
+	Calls     []call   `json:"calls,omitzero"`
+	Truncated bool     `json:"truncated,omitzero"`
+	Usage     *usage   `json:"usage,omitzero"`
+	Error     *failure `json:"error,omitzero"`
 }
 
 type call struct {
-	Tool      string    `yaml:"tool"`
-	Arguments arguments `yaml:"arguments"`
+	Tool      string          `json:"tool,omitzero"`
+	Arguments json.RawMessage `json:"arguments,omitzero"`
 }
 
-// arguments is a mapping as JSON, or a string as it stands, so that a script can send broken JSON.
-type arguments string
-
-func (a *arguments) UnmarshalYAML(decode func(any) error) error {
-	var value any
-	if err := decode(&value); err != nil {
-		return err
+// arguments gives a mapping as JSON, and a string as it stands, so that a script can send broken JSON.
+func (c call) arguments() string {
+	if text, err := jsontext.AppendUnquote(nil, c.Arguments); err == nil {
+		return string(text)
 	}
-	if text, ok := value.(string); ok {
-		*a = arguments(text)
-		return nil
-	}
-	encoded, err := json.Marshal(value, json.Deterministic(true))
-	*a = arguments(encoded)
-	return err
+	return string(c.Arguments)
 }
 
-// duration is a time.Duration whose error has a line.
-type duration time.Duration
+// duration is a time such as 250ms, or nothing.
+type duration string
 
-func (d *duration) UnmarshalYAML(node ast.Node) error {
-	parsed, err := time.ParseDuration(node.GetToken().Value)
-	if err != nil {
-		return &yaml.SyntaxError{Message: "expected a time such as 250ms or 2s", Token: node.GetToken()}
-	}
-	*d = duration(parsed)
-	return nil
+func (d duration) parse() (time.Duration, error) { return time.ParseDuration(cmp.Or(string(d), "0")) }
+
+func (d duration) value() time.Duration {
+	parsed, _ := d.parse() // the script has been validated
+	return parsed
 }
 
 type usage struct {
-	Input      int64 `yaml:"input"`
-	Output     int64 `yaml:"output"`
-	Reasoning  int64 `yaml:"reasoning"`
-	CacheRead  int64 `yaml:"cache_read"`
-	CacheWrite int64 `yaml:"cache_write"`
+	Input      int64 `json:"input,omitzero"`
+	Output     int64 `json:"output,omitzero"`
+	Reasoning  int64 `json:"reasoning,omitzero"`
+	CacheRead  int64 `json:"cache_read,omitzero"`
+	CacheWrite int64 `json:"cache_write,omitzero"`
 }
 
 type failure struct {
-	Kind       provider.ErrorKind `yaml:"kind"`
-	Message    string             `yaml:"message"`
-	RetryAfter duration           `yaml:"retry_after"`
+	Kind       provider.ErrorKind `json:"kind,omitzero"`
+	Message    string             `json:"message,omitzero"`
+	RetryAfter duration           `json:"retry_after,omitzero"`
 }
 
 func (f *failure) typed() *provider.Error {
-	return &provider.Error{Kind: f.Kind, Message: cmp.Or(f.Message, "scripted error: "+string(f.Kind)), RetryAfter: time.Duration(f.RetryAfter)}
+	return &provider.Error{Kind: f.Kind, Message: cmp.Or(f.Message, "scripted error: "+string(f.Kind)), RetryAfter: f.RetryAfter.value()}
 }
 
 func load(path string) (provider.Provider, error) {
@@ -101,13 +88,9 @@ func load(path string) (provider.Provider, error) {
 		return nil, fmt.Errorf("read the script: %w", err)
 	}
 	s := &script{}
-	if err := yaml.UnmarshalWithOptions(source, s, yaml.Strict()); err != nil {
-		if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-			return nil, fmt.Errorf("%s:%d: %s", path, located.GetToken().Position.Line, located.GetMessage())
-		}
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if s.file, err = planfile.Decode(path, source, s); err != nil {
+		return nil, err
 	}
-	s.path, s.source = path, source
 	if err := s.validate(); err != nil {
 		return nil, err
 	}
@@ -116,43 +99,47 @@ func load(path string) (provider.Provider, error) {
 
 func (s *script) validate() error {
 	if len(s.Rules) == 0 {
-		return s.errorAt("$.rules", "a script needs at least one rule")
+		return s.errorAt("/rules", "a script needs at least one rule")
 	}
 	for r, rule := range s.Rules {
 		if len(rule.Turns) == 0 {
-			return s.errorAt(fmt.Sprintf("$.rules[%d]", r), "a rule needs at least one turn")
+			return s.errorAt(fmt.Sprintf("/rules/%d", r), "a rule needs at least one turn")
 		}
 		for t, turn := range rule.Turns {
-			for c, call := range turn.Calls {
-				if call.Tool == "" {
-					return s.errorAt(fmt.Sprintf("%s.calls[%d]", turnPath(r, t), c), "a call needs a tool")
-				}
-			}
-			if turn.Error != nil && !turn.Error.Kind.Known() {
-				return s.errorAt(turnPath(r, t)+".error", "%q is not a kind of error: use rate_limited, overloaded, "+
-					"connection_lost, auth, quota_spent, context_too_long or bad_request", turn.Error.Kind)
+			if err := s.validateTurn(turn, turnPointer(r, t)); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-func turnPath(rule, turn int) string { return fmt.Sprintf("$.rules[%d].turns[%d]", rule, turn) }
-
-// errorAt returns an error that names the line of the value at a YAML path.
-func (s *script) errorAt(yamlPath, format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %s", s.path, s.line(yamlPath), fmt.Sprintf(format, args...))
+func (s *script) validateTurn(t turn, at string) error {
+	const notATime = "expected a time such as 250ms or 2s"
+	for i, call := range t.Calls {
+		if call.Tool == "" {
+			return s.errorAt(fmt.Sprintf("%s/calls/%d", at, i), "a call needs a tool")
+		}
+	}
+	if _, err := t.Delay.parse(); err != nil {
+		return s.errorAt(at+"/delay", notATime)
+	}
+	if t.Error == nil {
+		return nil
+	}
+	if _, err := t.Error.RetryAfter.parse(); err != nil {
+		return s.errorAt(at+"/error/retry_after", notATime)
+	}
+	if !t.Error.Kind.Known() {
+		return s.errorAt(at+"/error", "%q is not a kind of error: use rate_limited, overloaded, "+
+			"connection_lost, auth, quota_spent, context_too_long or bad_request", t.Error.Kind)
+	}
+	return nil
 }
 
-// line returns 1 for a value that the file does not spell out at that path.
-func (s *script) line(yamlPath string) int {
-	path, err := yaml.PathString(yamlPath)
-	if err != nil {
-		return 1
-	}
-	node, err := path.ReadNode(bytes.NewReader(s.source))
-	if err != nil || node == nil {
-		return 1
-	}
-	return node.GetToken().Position.Line
+func turnPointer(rule, turn int) string { return fmt.Sprintf("/rules/%d/turns/%d", rule, turn) }
+
+// errorAt returns an error that names the place of the value at a JSON pointer.
+func (s *script) errorAt(pointer, format string, args ...any) error {
+	return s.file.ProblemAt(jsontext.Pointer(pointer), strict.InvalidValue, fmt.Sprintf(format, args...))
 }

@@ -41,7 +41,7 @@ func (s *script) Describe(context.Context) (provider.Description, error) {
 func (s *script) Complete(ctx context.Context, request provider.Request, emit func(provider.Delta)) (provider.Reply, error) {
 	ruleIndex := slices.IndexFunc(s.Rules, func(r rule) bool { return r.matches(request) })
 	if ruleIndex < 0 {
-		return provider.Reply{}, fmt.Errorf("%s: no rule matches the prompt %.*q", s.path, quoteRunes, lastText(request, transcript.User))
+		return provider.Reply{}, fmt.Errorf("%s: no rule matches the prompt %.*q", s.file.Name, quoteRunes, lastText(request, transcript.User))
 	}
 	replies := 0
 	for _, message := range request.Messages {
@@ -54,7 +54,7 @@ func (s *script) Complete(ctx context.Context, request provider.Request, emit fu
 	turn := turns[turnIndex]
 
 	if result := lastText(request, transcript.Tool); !strings.Contains(result, turn.Expect) {
-		return provider.Reply{}, s.errorAt(turnPath(ruleIndex, turnIndex)+".expect",
+		return provider.Reply{}, s.errorAt(turnPointer(ruleIndex, turnIndex)+"/expect",
 			"the last tool result should hold %q, but is %.*q", turn.Expect, quoteRunes, result)
 	}
 	if err := turn.wait(ctx); err != nil {
@@ -88,12 +88,12 @@ func lastText(request provider.Request, role transcript.Role) string {
 }
 
 func (t turn) wait(ctx context.Context) error {
-	if !t.Hang && t.Delay == 0 {
+	if !t.Hang && t.Delay == "" {
 		return nil
 	}
 	var elapsed <-chan time.Time
 	if !t.Hang {
-		elapsed = time.After(time.Duration(t.Delay))
+		elapsed = time.After(t.Delay.value())
 	}
 	select {
 	case <-elapsed:
@@ -108,7 +108,7 @@ func (t turn) reply(earlier int) provider.Reply {
 	message := transcript.Message{Role: transcript.Assistant, Text: t.Text, Reasoning: t.Reasoning, Finish: transcript.FinishStop}
 	for i, call := range t.Calls {
 		id := fmt.Sprintf("call_%d_%d", earlier+1, i+1)
-		message.ToolCalls = append(message.ToolCalls, transcript.ToolCall{ID: id, Name: call.Tool, Arguments: string(call.Arguments)})
+		message.ToolCalls = append(message.ToolCalls, transcript.ToolCall{ID: id, Name: call.Tool, Arguments: call.arguments()})
 		message.Finish = transcript.FinishToolCalls
 	}
 	if t.Truncated {

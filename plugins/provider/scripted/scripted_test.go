@@ -64,7 +64,7 @@ func TestTheRequestPicksTheTurn(t *testing.T) {
 	got, err := play(t.Context(), t, "busy", "please fix it")
 	want := provider.Reply{
 		Message: transcript.Message{Role: transcript.Assistant, Text: "Looking.", Finish: transcript.FinishToolCalls, ToolCalls: []transcript.ToolCall{
-			{ID: "call_1_1", Name: "read", Arguments: `{"deep":[{"x":true}],"filePath":"a.txt","limit":5}`},
+			{ID: "call_1_1", Name: "read", Arguments: `{"limit":5,"filePath":"a.txt","deep":[{"x":true}]}`},
 			{ID: "call_1_2", Name: "bash", Arguments: `{"broken`},
 		}},
 		Usage: &transcript.Usage{Input: 7, Output: 3, CacheRead: 2},
@@ -82,7 +82,7 @@ func TestTheRequestPicksTheTurn(t *testing.T) {
 func TestFailures(t *testing.T) {
 	t.Parallel()
 	_, err := play(t.Context(), t, "big", "fix", "hello", "goodbye")
-	wantError(t, err, `script.yaml:10: the last tool result should hold "hello", but is "goodbye"`)
+	wantError(t, err, `script.yaml:10:9: the last tool result should hold "hello", but is "goodbye"`)
 	_, err = play(t.Context(), t, "big", "unheard of")
 	wantError(t, err, `no rule matches the prompt "unheard of"`)
 	_, err = play(t.Context(), t, "busy", "")
@@ -123,14 +123,15 @@ func TestBadScriptsNameTheLine(t *testing.T) {
 	t.Parallel()
 	const start = "rules:\n  - turns:\n      - text: fine\n"
 	for source, want := range map[string]string{
-		"":                                      "script.yaml:1: a script needs at least one rule",
-		start + "  - model: m\n":                "script.yaml:4: a rule needs at least one turn",
-		start + "      - txt: typo\n":           `script.yaml:4: unknown field "txt"`,
-		start + "      - calls: [{}]\n":         "script.yaml:4: a call needs a tool",
-		start + "      - error: {kind: oops}\n": `script.yaml:4: "oops" is not a kind of error`,
-		start + "      - delay: soon\n":         "script.yaml:4: ",
-		start + "      - hang: [1]\n":           "script.yaml:4: ",
-		start + "      - text: 'open\n":         "script.yaml:4: ",
+		"":                                      "script.yaml:1:1: a script needs at least one rule",
+		start + "  - model: m\n":                "script.yaml:4:5: a rule needs at least one turn",
+		start + "      - txt: typo\n":           `script.yaml:4:9: rules[0].turns[1].txt is not a known member`,
+		start + "      - calls: [{}]\n":         "script.yaml:4:17: a call needs a tool",
+		start + "      - error: {kind: oops}\n": `script.yaml:4:9: "oops" is not a kind of error`,
+		start + "      - delay: soon\n":         "script.yaml:4:9: expected a time",
+		start + "      - error: {kind: auth, retry_after: 2}\n": "script.yaml:4:29: expected a time",
+		start + "      - hang: [1]\n":                           "script.yaml:4:9: rules[0].turns[1].hang must be true or false",
+		start + "      - text: 'open\n":                         "script.yaml:4:15: not valid YAML: this quote is never closed",
 	} {
 		_, err := load(t, source)
 		wantError(t, err, want)
