@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"reeve/host/redact"
 	"reeve/schema/yamltree"
 )
 
@@ -156,6 +157,9 @@ func (s *source) decodeScalar(n yamltree.Node, key string, into reflect.Value) {
 		value, ok = n.Number()
 	default:
 		want, value, ok = "text", n.Text, true
+		if err := n.Whole(); err != nil {
+			s.failAt(n.Line, key, "%s", redact.New(nil).All(err.Error()))
+		}
 	}
 	if n.Kind != yamltree.Scalar || !ok {
 		s.wrongType(n, key, want)

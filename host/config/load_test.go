@@ -204,6 +204,7 @@ func TestErrorsNameLineAndKey(t *testing.T) {
 	}
 	dir := t.TempDir()
 	for text, want := range map[string]string{
+		"agents:\n  a:\n    prompt: Cite issues as #12": `3: agents.a.prompt: YAML takes "#12" for a comment`,
 		"\nlistn: x":                                     "2: listn: unknown key; the keys here are listen, cors,",
 		"# c\r\n\r\nlimits:\r\n  tasks: 1\r\n":           "4: limits.tasks: unknown key",
 		"providers:\n  a:\n    plugn: openai":            "3: providers.a.plugn: unknown key; the keys here are plugin, args,",

@@ -53,7 +53,8 @@ func (l Library) Names() (names []string) {
 	own, _ := os.ReadDir(filepath.Join(l.project, projectFolder)) // neither folder need exist
 	users, _ := os.ReadDir(l.userFolder)
 	for _, entry := range slices.Concat(builtIn, own, users) {
-		if name, ok := strings.CutSuffix(entry.Name(), extension); ok && IsName(name) {
+		ending := filepath.Ext(entry.Name())
+		if name := strings.TrimSuffix(entry.Name(), ending); slices.Contains(planfile.Extensions, ending) && IsName(name) {
 			names = append(names, name)
 		}
 	}
@@ -92,25 +93,43 @@ func (l Library) find(name string) (found api.LibraryText, err error) {
 	if !IsName(name) {
 		return found, nil
 	}
-	// An empty file hides nothing: a shell makes one before it runs reeve workflows fix > fix.yaml.
-	absent := func() bool { return errors.Is(err, fs.ErrNotExist) || err == nil && found.Text == "" }
-	file := name + extension
-	found.Name, found.Params = name, map[string]api.LibraryParam{}
-	found.Source, found.Path = api.SourceProject, filepath.Join(l.project, projectFolder, file)
-	found.Text, err = readInside(l.project, filepath.Join(projectFolder, file))
-	if absent() {
-		found.Source, found.Path = api.SourceUser, filepath.Join(l.userFolder, file)
-		found.Text, err = read(os.OpenFile, found.Path)
+	found.Name, found.Params, found.Source = name, map[string]api.LibraryParam{}, api.SourceProject
+	found.Path, found.Text, err = fileOf(l.project, filepath.Join(projectFolder, name), readInside)
+	if found.Path == "" {
+		found.Source = api.SourceUser
+		found.Path, found.Text, err = fileOf(l.userFolder, name, func(directory, path string) (string, error) {
+			return read(os.OpenFile, filepath.Join(directory, path))
+		})
 	}
-	if absent() {
-		if _, err := fs.Stat(recipes, "recipes/"+file); err != nil {
+	if found.Path == "" {
+		if _, err := fs.Stat(recipes, "recipes/"+name+extension); err != nil {
 			return api.LibraryText{}, nil //nolint:nilerr // the caller words it
 		}
-		found.Source, found.Path = api.SourceBuiltIn, ""
+		found.Source = api.SourceBuiltIn
 		found.Text, err = recipe(name, l.project)
 	}
 	describe(&found)
 	return found, err
+}
+
+// fileOf reads the one file in directory that is stem with the extension of a plan. path is empty if there is none.
+func fileOf(directory, stem string, read func(directory, path string) (string, error)) (path, text string, err error) {
+	for _, ending := range planfile.Extensions {
+		content, err := read(directory, stem+ending)
+		// An empty file hides nothing: a shell makes one before it runs reeve workflows fix > fix.yaml.
+		if errors.Is(err, fs.ErrNotExist) || err == nil && content == "" {
+			continue
+		}
+		next := filepath.Join(directory, stem+ending)
+		if err == nil && path != "" {
+			err = fmt.Errorf("there is both %s and %s; remove one", path, next)
+		}
+		if err != nil {
+			return next, "", err
+		}
+		path, text = next, content
+	}
+	return path, text, nil
 }
 
 // Parse reads a workflow's text as a plan file.

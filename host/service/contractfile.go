@@ -44,7 +44,7 @@ func (s *Service) contractAt(stem string, open func(string) (*os.File, error)) (
 	var path string
 	var data []byte
 	limit := s.config.Limits.BodyBytes
-	for _, extension := range []string{".yaml", ".yml", ".json"} {
+	for _, extension := range planfile.Extensions {
 		file, err := open(stem + extension)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

@@ -1,6 +1,7 @@
 package recipes_test
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -34,6 +35,12 @@ func TestTheNearestWorkflowWins(t *testing.T) {
 	harness.Contains(t, h.CLI("__complete", "run", "feature", "").Want(0).Stdout, "goal=")
 	h.WriteFile("fix", workflow("file"))
 	harness.Contains(t, preview("fix"), "echo file")
+
+	short := h.WriteFile(".reeve/workflows/review.yml", workflow("yml"))
+	harness.Contains(t, preview("review"), "Using "+short, "echo yml")
+	twin := h.WriteFile(".reeve/workflows/review.json", "{}")
+	harness.Contains(t, preview("review"), "both "+short+" and "+twin)
+	harness.Must(t, errors.Join(os.Remove(short), os.Remove(twin)))
 
 	broken := h.WriteFile(".reeve/workflows/broken.yaml", "name: n\nname: m\n")
 	harness.Contains(t, preview("broken"), broken+":2:")
@@ -85,6 +92,9 @@ func TestInitKeepsAPersonsFile(t *testing.T) {
 	h.WriteFile(settingsFile, "# mine\ntests: make a\n")
 	harness.Contains(t, h.CLI("init").Want(2).Stderr, settingsFile+":2: tests: unknown key")
 	harness.Contains(t, h.CLI("run", "fix", "bug=b").Want(2).Stderr, settingsFile+":2: tests: unknown key")
+
+	h.WriteFile(settingsFile, "test: ./run.sh --skip #12 && make lint\n")
+	harness.Contains(t, h.CLI("run", "fix", "bug=b").Want(2).Stderr, settingsFile+`:1: test: YAML takes "#12 && make lint" for a comment`)
 }
 
 func TestInitAtATerminal(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"reeve/schema/command"
 	"reeve/schema/strict"
@@ -147,13 +148,22 @@ func placeholdersIn(raw []byte) iter.Seq2[jsontext.Pointer, string] {
 	}
 }
 
-// ParamWarnings returns a warning if a plan that has no params member, and so
-// fills nothing, looks as if it meant to. raw is its JSON.
-func (p *Plan) ParamWarnings(raw []byte) []string {
-	if p.Params == nil && bytes.Contains(raw, []byte("params.")) {
-		for _, text := range placeholdersIn(raw) {
-			return []string{strict.Quote(text) + " stays as it is written, since the plan declares no params"}
+// Undeclared finds the first placeholder in the JSON of a plan that has no params member,
+// and so fills nothing. text is empty if there is none.
+func Undeclared(raw []byte) (at jsontext.Pointer, text string) {
+	if bytes.Contains(raw, []byte("params.")) && !gjson.GetBytes(raw, "params").Exists() {
+		for at, text = range placeholdersIn(raw) {
+			break
 		}
+	}
+	return at, text
+}
+
+// ParamWarnings returns a warning if the plan raw looks as if it meant to have parameters.
+// It is no error, since plans from before there were any hold such text.
+func ParamWarnings(raw []byte) []string {
+	if _, text := Undeclared(raw); text != "" {
+		return []string{strict.Quote(text) + " stays as it is written, since the plan declares no params"}
 	}
 	return nil
 }

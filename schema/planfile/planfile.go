@@ -39,6 +39,9 @@ const (
 	Export   Kind = "export"
 )
 
+// Extensions end the name of a plan or a contract that is looked for in a folder.
+var Extensions = []string{".yaml", ".yml", ".json"}
+
 // File is well-formed JSON. The daemon judges the rest.
 type File struct {
 	Kind Kind
@@ -80,6 +83,9 @@ func Parse(kind Kind, name string, source io.Reader) (*File, error) {
 	}
 	if file.isYAML() {
 		if err := file.readYAML(kind.typeOf); err != nil {
+			return nil, err
+		}
+		if err := file.checkDeclared(); err != nil {
 			return nil, err
 		}
 	}
@@ -167,6 +173,15 @@ func (f *File) readYAML(typeOf func(root yamltree.Node) reflect.Type) error {
 	}
 	f.JSON, f.tree = c.out, &root
 	return nil
+}
+
+// checkDeclared refuses a YAML plan that forgot its params. One in JSON is only warned, as it may be older than they are.
+func (f *File) checkDeclared() error {
+	at, text := plan.Undeclared(f.JSON)
+	if text == "" || f.Kind.typeOf(*f.tree) != reflect.TypeFor[plan.Plan]() {
+		return nil
+	}
+	return f.ProblemAt(at, plan.CodeUnknownParam, strict.Quote(text)+" names a parameter, but the plan has no params; declare it, as in params: {NAME: {description: What it is}}")
 }
 
 // Native returns the plan in the form that runs, less a contract that it only

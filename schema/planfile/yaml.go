@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -106,29 +105,11 @@ func (c *converter) quote(text string) {
 	c.out, _ = jsontext.AppendQuote(c.out, text) // the tree holds only valid UTF-8
 }
 
-// prose lists the members whose text is free, so that a # may be meant as part of it.
-var prose = []string{"name", "title", "objective", "description", "prompt", "text", "default", "value", "command", "setup", "pattern"}
-
 func (c *converter) text(n yamltree.Node) {
-	if n.Plain && slices.Contains(prose, n.Name) && cutByComment(n) {
-		c.fail(n, "YAML takes %s for a comment and drops it; put the whole value in quotes, or move a real comment to a line of its own",
-			strict.Quote(strict.Cut(n.Comment, 30)))
+	if err := n.Whole(); err != nil {
+		c.fail(n, "%v", err)
 	}
 	c.quote(n.Text)
-}
-
-// cutByComment tells "fix #12" and "grep 'a # b'" from a remark after a value, which has
-// a space after its # and does not close a quote or bracket that the value opened.
-func cutByComment(n yamltree.Node) bool {
-	remark := strings.TrimLeft(n.Comment, "#")
-	if remark == "" {
-		return false
-	}
-	inside := func(quote string) bool {
-		return strings.Count(n.Text, quote)%2 == 1 && strings.Contains(" "+n.Text, " "+quote) && strings.Contains(remark, quote)
-	}
-	return remark[0] != ' ' && remark[0] != '\t' || inside(`"`) || inside("'") || inside("`") ||
-		strings.Count(n.Text, "(") > strings.Count(n.Text, ")") && strings.Contains(remark, ")")
 }
 
 func (c *converter) boolean(n yamltree.Node) {

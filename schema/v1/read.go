@@ -93,7 +93,7 @@ func unreadable(issues []strict.Issue) bool {
 func nativeDocument(raw []byte, native *plan.Plan) *plan.Document {
 	native.FillParams()
 	native.FillDefaults()
-	return &plan.Document{Raw: raw, Hash: hash(raw), Plan: native, Warnings: native.ParamWarnings(raw), TaskPointer: taskPointer}
+	return &plan.Document{Raw: raw, Hash: hash(raw), Plan: native, Warnings: plan.ParamWarnings(raw), TaskPointer: taskPointer}
 }
 
 func taskPointer(index int) string { return "/tasks/" + strconv.Itoa(index) }

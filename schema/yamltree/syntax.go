@@ -95,6 +95,9 @@ func explain(err error, text string) Problem {
 		cause = bracesNeedQuotes
 	case strings.Contains(line, "\u00a0"), at.Line > 1 && strings.Contains(lines[at.Line-2], ":\u00a0"):
 		cause += "; there is a no-break space on or above this line, as in text copied from a web page"
+	case strings.Contains(failure.ContextMsg, "flow") && hashInBrackets(lines, failure.ContextMark.Line) > 0:
+		at.Line, at.Column = failure.ContextMark.Line, hashInBrackets(lines, failure.ContextMark.Line)
+		cause = "YAML takes the # for a comment, which hides the closing bracket; put text that holds a # in quotes"
 	case strings.Contains(cause, "end of stream"):
 		cause = "this quote is never closed"
 	case strings.Contains(cause, "escape"), strings.Contains(cause, "hexadecimal"):
@@ -114,4 +117,16 @@ func explain(err error, text string) Problem {
 	}
 	at.Message = "not valid YAML: " + cause
 	return at
+}
+
+// hashInBrackets returns the column of a # that a closing bracket follows on that line, or 0.
+func hashInBrackets(lines []string, line int) int {
+	if line < 1 || line > len(lines) {
+		return 0
+	}
+	before, after, _ := strings.Cut(lines[line-1], " #")
+	if !strings.ContainsAny(after, "]}") || strings.Count(before, `"`)%2 == 1 {
+		return 0
+	}
+	return utf8.RuneCountInString(before) + 2
 }

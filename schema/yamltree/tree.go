@@ -35,10 +35,11 @@ type Node struct {
 	Line, Column int
 	// Name is that of a member of a mapping.
 	Name string
-	// Text is a scalar as written, and Comment what follows it on its line, from the #.
-	Text, Comment string
-	Children      []Node
+	// Text is a scalar as written.
+	Text     string
+	Children []Node
 
+	comment       string // what follows a scalar on its line, from the #
 	tag           string // what YAML takes a scalar for
 	weight, depth int    // of it and all below it, aliases counted in full
 }
@@ -164,7 +165,7 @@ func (b *builder) build(from *yaml.Node) Node {
 			b.path = b.path[:len(b.path)-1]
 		}
 	default:
-		n.Text, n.Comment, n.Plain = from.Value, from.LineComment, from.Style == 0
+		n.Text, n.comment, n.Plain = from.Value, from.LineComment, from.Style == 0
 		if n.tag = from.Tag; n.tag != "!!null" {
 			n.Kind = Scalar
 		}
