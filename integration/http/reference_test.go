@@ -1,7 +1,6 @@
 package http_test
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -9,8 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pb33f/libopenapi"
-	validator "github.com/pb33f/libopenapi-validator"
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/getkin/kin-openapi/routers/legacy"
 
 	"reeve/integration/harness"
 	"reeve/integration/mockmodel"
@@ -29,21 +29,33 @@ func TestHealth(t *testing.T) {
 func TestIndependentValidatorAcceptsTheDocumentAndItsAnswers(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t)
-	read := func(text string) validator.Validator {
-		document, err := libopenapi.NewDocument([]byte(text))
+	read := func(text string) *openapi3.T {
+		document, err := openapi3.NewLoader().LoadFromData([]byte(text))
 		harness.Must(t, err)
-		judge, problems := validator.NewValidator(document)
-		harness.Must(t, errors.Join(problems...))
-		return judge
+		return document
 	}
-	text := h.Get("/openapi.json").OK().Body
-	if valid, _ := read(`{"openapi":"3.1.0","info":{"title":"no version"},"paths":{}}`).ValidateDocument(); valid {
+	if read(`{"openapi":"3.1.0","info":{"title":"no version"},"paths":{}}`).Validate(t.Context()) == nil {
 		t.Error("the validator accepts a broken document")
 	}
-	judge := read(text)
-	if valid, problems := judge.ValidateDocument(); !valid {
-		t.Fatal(problems)
+	document := read(h.Get("/openapi.json").OK().Body)
+	harness.Must(t, document.Validate(t.Context()))
+	router, err := legacy.NewRouter(document)
+	harness.Must(t, err)
+	openapi3filter.RegisterBodyDecoder("text/html", openapi3filter.PlainBodyDecoder)
+	judge := func(answer *harness.Response) error {
+		route, params, err := router.FindRoute(answer.Request)
+		if err != nil {
+			return err
+		}
+		return openapi3filter.ValidateResponse(t.Context(), &openapi3filter.ResponseValidationInput{
+			RequestValidationInput: &openapi3filter.RequestValidationInput{Request: answer.Request, PathParams: params, Route: route},
+			Status:                 answer.Status, Header: answer.Header, Body: io.NopCloser(strings.NewReader(answer.Body)),
+			Options: &openapi3filter.Options{IncludeResponseStatus: true},
+		})
 	}
+	spoilt := h.Get("/health")
+	spoilt.Body = strings.Replace(spoilt.Body, "true", `"yes"`, 1)
+	harness.Contains(t, fmt.Sprint(judge(spoilt)), "healthy")
 
 	h.Model.Auditor(mockmodel.Pass("criterion-1"))
 	for _, plan := range []M{oneTask(), v1Plan()} {
@@ -56,10 +68,8 @@ func TestIndependentValidatorAcceptsTheDocumentAndItsAnswers(t *testing.T) {
 			if e.takes("plan") {
 				members["plan"] = plan
 			}
-			answer := e.send(h.Client, run.ID, "", members)
-			response := &http.Response{StatusCode: answer.Status, Header: answer.Header, Body: io.NopCloser(strings.NewReader(answer.Body))}
-			if valid, problems := judge.ValidateHttpResponse(answer.Request, response); !valid {
-				t.Errorf("%s: %v", e, problems)
+			if err := judge(e.send(h.Client, run.ID, "", members)); err != nil {
+				t.Errorf("%s: %v", e, err)
 			}
 		}
 	}
