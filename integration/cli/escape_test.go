@@ -172,6 +172,8 @@ func (s sweep) setUp() {
 	s.shows(hostile)
 	s.shows("list", "--"+hostile)
 	s.h.Configure(harness.JSON(s.t, harness.M{"models": harness.M{"small": "mock/" + hostile}}))
+	// JSON may hold this character raw, but YAML may not.
+	s.h.WriteFile(s.h.ConfigFile(), strings.ReplaceAll(s.h.ReadFile(s.h.ConfigFile()), "\u009b", `\u009b`))
 	s.shows("models")
 	s.safe("doctor")
 	s.safe("plugin", "list")
