@@ -36,7 +36,7 @@ func (a *app) openView(ctx context.Context, prefix string) error {
 		return err
 	}
 	defer h.Close()
-	options := tui.Options{Directory: h.directory, Connect: a.rejoinProject, Note: a.note}
+	options := tui.Options{Directory: h.directory, Env: environment(), Connect: a.rejoinProject, Note: a.note}
 	options.Register = func(ctx context.Context) error {
 		_, err := h.AddProject(ctx, h.directory)
 		return err

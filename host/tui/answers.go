@@ -36,7 +36,7 @@ func (p *inboxPanel) actions() []action {
 		}
 	}
 	const permission, gate, question, review = api.RequestPermission, api.RequestGate, api.RequestQuestion, api.RequestPlanReview
-	here := []panel{p}
+	here := []pane{p}
 	return slices.Concat(
 		section("Inbox: a plan", here,
 			on(review, "y", "apply", "apply: implement it now", with(api.ActionApply, "apply", "Applied", "Comments (optional)"), takes(api.ActionApply)),
@@ -69,6 +69,7 @@ func (p *inboxPanel) actions() []action {
 // ask opens a prompt that is void once its request has closed.
 func (p *inboxPanel) ask(f *form, question prompt) {
 	question.void = func() bool { return !slices.ContainsFunc(p.requests, func(r api.Request) bool { return r.ID == f.ID }) }
+	question.voided = "this request has closed"
 	p.m.ask(question)
 }
 

@@ -53,7 +53,9 @@ func (r *records) read(run *api.Run, then func()) job {
 				r.byLabel[artifact.TaskID] = append(r.byLabel[artifact.TaskID], attempt{artifact.SessionID, &artifact})
 				r.newest = artifact.Sequence
 			}
-			r.auditing = auditing
+			if run.AuditRetryAt == 0 { // a parked audit goes on in the session that it had
+				r.auditing = auditing
+			}
 			then()
 		}, err
 	}

@@ -17,6 +17,9 @@ type conversation struct {
 	// drafts is the reply that is arriving.
 	drafts []*entry
 	status api.SessionStatus
+	// model wrote the latest reply, and steeredAt is when a person's message last came in.
+	model     string
+	steeredAt int64
 
 	// limit is how many messages to read, and cut says that there may be earlier ones.
 	limit       int
@@ -26,7 +29,10 @@ type conversation struct {
 	reading   bool
 }
 
-// entry is a part of a message, or the error that ended a turn.
+// noticePart is the type of the entry that tells of a change of model.
+const noticePart = "notice"
+
+// entry is a part of a message, its notice, or the error that ended a turn.
 type entry struct {
 	part    api.Part
 	info    api.MessageInfo
@@ -57,6 +63,7 @@ func load(messages []api.Message) *conversation {
 // replace takes what a read has found.
 func (c *conversation) replace(read *conversation, limit int) {
 	c.entries, c.places, c.messages = read.entries, read.places, read.messages
+	c.model, c.steeredAt = read.model, read.steeredAt
 	c.loaded, c.cut, c.reading = true, len(read.messages) >= limit, false
 	for _, f := range c.overtaken {
 		c.hear(f)
@@ -85,7 +92,16 @@ func (c *conversation) hear(f frame) {
 }
 
 func (c *conversation) takeInfo(info api.MessageInfo) {
-	if c.messages[info.ID] = info; info.Error != nil {
+	if c.messages[info.ID] = info; info.Notice != "" {
+		c.takePart(api.Part{ID: info.ID + noticePart, MessageID: info.ID, Type: noticePart})
+	}
+	if info.Actor != "" {
+		c.steeredAt = max(c.steeredAt, info.Time.Created)
+	}
+	if info.ModelID != "" {
+		c.model = info.ProviderID + "/" + info.ModelID
+	}
+	if info.Error != nil {
 		c.drafts = nil
 		c.takePart(api.Part{ID: info.ID, MessageID: info.ID})
 	}

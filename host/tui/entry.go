@@ -3,6 +3,8 @@ package tui
 import (
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"reeve/host/cli/term"
 	"reeve/host/cli/view"
 	"reeve/schema/api"
@@ -42,12 +44,21 @@ func (e *entry) rows(l *look, width int, whole bool, directory string) []string 
 			if part.State.Error != "" {
 				return append(rows, aside(" ", term.Red.Of(part.State.Error))...)
 			}
+			if answers := answersOf(part); answers != nil {
+				return append(rows, l.print(width, func(p *term.Printer) { printAnswers(p, answers) })...)
+			}
 			if part.State.Output != nil {
 				rows = append(rows, aside(" ", term.Dim.Of(*part.State.Output))...)
 			}
 			return rows
 		case part.Type == "":
 			return append(rows, l.print(width, func(p *term.Printer) { p.Hang([]span{term.Red.Of("✗ ")}, term.Red.Of(e.info.Error.Data.Message)) })...)
+		case part.Type == noticePart:
+			return append(rows, l.print(width, func(p *term.Printer) { p.Hang([]span{term.Yellow.Of("↻ ")}, term.Yellow.Of(e.info.Notice)) })...)
+		case e.info.Actor != "":
+			gutter := l.paint(accent.Of("▎"))
+			rows = append(rows, " "+gutter+" "+l.paint(l.clip(width-2, accent.Of("Message"), term.Dim.Of(" from "+e.info.Actor))...))
+			return append(rows, aside(gutter, term.Plain.Of(part.Text))...)
 		case e.info.Role == "user" && !whole && strings.Count(part.Text, "\n") > foldedRows: // its start is the same for every task
 			return append(rows, " "+l.paint(term.Cyan.Of("▎ "), term.Dim.Of("Prompt of "+view.Count(strings.Count(part.Text, "\n")+1, "line"))))
 		case e.info.Role == "user":
@@ -58,6 +69,32 @@ func (e *entry) rows(l *look, width int, whole bool, directory string) []string 
 			return append(rows, l.print(width, func(p *term.Printer) { markdown(p, part.Text) })...)
 		}
 	})
+}
+
+// answered is an item of the question tool's result.
+type answered struct {
+	Question string   `json:"question"`
+	Answers  []string `json:"answers"`
+}
+
+// answersOf returns nil for any other result.
+func answersOf(part api.Part) (all []answered) {
+	if part.Tool != "question" || part.State.Output == nil || json.Unmarshal([]byte(*part.State.Output), &all) != nil {
+		return nil
+	}
+	return all
+}
+
+func printAnswers(p *term.Printer, all []answered) {
+	for _, item := range all {
+		p.Block(2, term.Dim.Of(item.Question))
+		for _, answer := range item.Answers {
+			p.Hang([]span{term.Cyan.Of("  → ")}, term.Plain.Of(answer))
+		}
+		if len(item.Answers) == 0 {
+			p.Line(term.Dim.Of("  → skipped"))
+		}
+	}
 }
 
 var callStates = map[string]api.State{"running": api.Working, "completed": api.Completed, "error": api.Failed}

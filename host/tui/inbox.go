@@ -158,12 +158,7 @@ func (p *inboxPanel) draw(width, height int) content {
 		f.pointed = false
 	}
 	c.rows = append(c.rows, f.pager.window(plainDocument(body), height)...)
-	if below := len(body) - f.pager.top.row - height; below > 0 {
-		c.note = alert.Of("↓ " + view.Count(below, "more line"))
-	} else if f.pager.top.row > 0 {
-		c.note = term.Dim.Of("↑ " + view.Count(f.pager.top.row, "line") + " above")
-	}
-	c.note = stale(&p.feed, c.note)
+	c.note = stale(&p.feed, f.pager.position(len(body), height))
 	return c
 }
 

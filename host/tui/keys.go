@@ -19,8 +19,8 @@ type action struct {
 	hint string
 	// section and help are its place and its line in the help.
 	section, help string
-	// in lists the panels where it applies, and is empty for all. when narrows that further.
-	in   []panel
+	// in lists the panes where it applies, and is empty for all. when narrows that further.
+	in   []pane
 	when func() bool
 	// guard is set if it decides something that must have been seen.
 	guard *guard
@@ -28,7 +28,7 @@ type action struct {
 }
 
 // section completes actions that have their section and, unless they say otherwise, their panels in common.
-func section(name string, in []panel, actions ...action) []action {
+func section(name string, in []pane, actions ...action) []action {
 	for i := range actions {
 		if actions[i].section = name; actions[i].in == nil {
 			actions[i].in = in
@@ -50,55 +50,43 @@ func direction(key string, back ...string) int {
 
 // actionTable lists every action. Of those that apply, the first with a key takes it.
 func (m *model) actionTable() []action {
-	return slices.Concat(m.inbox.actions(), m.memory.actions(), m.runActions(), m.transcript.actions(), m.moveActions())
+	return slices.Concat(m.runActions(), m.merge.actions(), m.diff.actions(), m.transcript.actions(), m.inbox.actions(), m.memory.actions(), m.moveActions())
 }
 
 func (m *model) moveActions() []action {
-	move := func(n int) {
-		if m.help != nil {
-			m.help.move(n)
-		} else {
-			m.focus.move(n)
-		}
-	}
+	move := func(n int) { m.front().move(n) }
+	uncovered := func() bool { return !m.covered() }
 	return section("Anywhere", nil,
-		action{keys: "enter", when: func() bool { return m.noProject() && m.help == nil }, do: just(m.adopt)},
-		action{keys: "tab shift+tab right left l h", hint: "panel", help: "next panel; shift+tab goes back", do: func(key string) {
+		action{keys: "enter", when: func() bool { return m.noProject() && uncovered() }, do: just(m.adopt)},
+		action{keys: "tab shift+tab right left l h", hint: "panel", help: "next panel; shift+tab goes back", when: uncovered, do: func(key string) {
 			panels := m.panels()
 			m.focus = panels[(slices.Index(panels, m.focus)+len(panels)+direction(key, "shift+tab", "left", "h"))%len(panels)]
 		}},
 		action{keys: "1 2 3 4 5 6", label: "1-6", help: "go to a panel", do: func(key string) {
 			n, _ := strconv.Atoi(key)
-			m.focus = m.panels()[n-1]
+			m.focus, m.sheets = m.panels()[n-1], nil
 		}},
 		action{keys: "down up j k", label: "↑ ↓", help: "select or scroll; also k and j", do: func(key string) { move(direction(key, "up", "k")) }},
 		action{keys: "pgdown pgup ctrl+d ctrl+u", label: "pgup pgdn", help: "a page; also ctrl+u and ctrl+d", do: func(key string) {
-			rows := direction(key, "pgup", "ctrl+u") * max(m.rowsOf(m.focus)-2, 1)
-			if m.help != nil {
-				m.help.move(direction(key, "pgup", "ctrl+u") * m.height / 2)
-			} else if m.focus == m.inbox {
+			if rows := direction(key, "pgup", "ctrl+u") * max(m.rowsOf(m.front())-2, 1); m.front() == m.inbox {
 				m.inbox.page(rows)
 			} else {
 				move(rows)
 			}
 		}},
 		action{keys: "G g end home", label: "g G", help: "the start, the end", do: func(key string) { move(far * direction(key, "g", "home")) }},
-		action{keys: "z", hint: "zoom", help: "give a panel the whole screen", when: func() bool { return !m.zoomed }, do: just(func() { m.zoomed = true })},
-		action{keys: "z esc", hint: "unzoom", when: func() bool { return m.zoomed }, do: just(func() { m.zoomed = false })},
-		action{keys: "ctrl+r", help: "read everything again", do: just(func() {
-			for _, p := range m.panels() {
-				p.hear(frame{kind: api.FrameResync})
-			}
-		})},
+		action{keys: "z", hint: "zoom", help: "give a panel the whole screen", when: func() bool { return !m.zoomed && uncovered() }, do: just(func() { m.zoomed = true })},
+		action{keys: "z esc", hint: "unzoom", when: func() bool { return m.zoomed && uncovered() }, do: just(func() { m.zoomed = false })},
+		action{keys: "ctrl+r", help: "read everything again", do: just(func() { m.hear(frame{kind: api.FrameResync}) })},
 		action{keys: "ctrl+z", help: "suspend", do: just(func() { m.start(tea.Suspend) })},
-		action{keys: "?", help: "this help", do: just(func() { m.help = new(pager) })},
+		action{keys: "?", help: "this help", do: just(func() { m.help.pager = pager{}; m.cover(m.help) })},
 		action{keys: "q ctrl+c", help: "quit; runs go on", do: just(func() { m.start(tea.Quit) })},
 	)
 }
 
 func (m *model) applies(a action) bool {
-	inPanel := a.in == nil || m.help == nil && !m.noProject() && slices.Contains(a.in, m.focus)
-	return inPanel && (a.when == nil || a.when())
+	inPane := a.in == nil || !m.noProject() && slices.Contains(a.in, m.front())
+	return inPane && (a.when == nil || a.when())
 }
 
 func (m *model) press(key tea.KeyPressMsg) {
@@ -108,8 +96,8 @@ func (m *model) press(key tea.KeyPressMsg) {
 	case m.prompt != nil:
 		m.pressInPrompt(key)
 		return
-	case m.help != nil && (name == "?" || name == "esc" || name == "q"):
-		m.help = nil
+	case m.covered() && (name == "esc" || name == "q" || name == "?" && m.front() == m.help):
+		m.uncover()
 		return
 	}
 	for _, a := range m.actions {
@@ -136,23 +124,28 @@ func (a action) shownKey() string {
 
 // hints returns the keys that would do something now, the most particular first, and those that are always shown.
 func (m *model) hints() (some, always []hint) {
+	always = []hint{{"?", "help"}, {"q", "quit"}}
 	switch {
 	case m.prompt != nil:
 		return m.prompt.hints(), nil
-	case m.help != nil:
+	case m.front() == m.help:
 		return []hint{{"↑ ↓", "scroll"}, {"esc", "close"}}, nil
-	}
-	always = []hint{{"?", "help"}, {"q", "quit"}}
-	if m.noProject() {
+	case m.covered():
+		always = []hint{{"esc", "close"}}
+	case m.noProject():
 		return []hint{{"enter", "add this folder"}}, always
 	}
-	if len(m.inbox.requests) > 0 && m.focus != m.inbox {
+	if len(m.inbox.requests) > 0 && m.front() != m.inbox {
 		some = []hint{{strconv.Itoa(slices.Index(m.panels(), panel(m.inbox)) + 1), "answer"}}
 	}
 	for _, a := range m.actions {
-		if a.hint != "" && m.applies(a) && (a.guard == nil || a.guard.ready) {
+		taken := slices.ContainsFunc(some, func(h hint) bool { return h.key == a.shownKey() })
+		if a.hint != "" && !taken && m.applies(a) && (a.guard == nil || a.guard.ready) {
 			some = append(some, hint{a.shownKey(), a.hint})
 		}
+	}
+	if s, ok := m.front().(interface{ scrolls() bool }); ok && s.scrolls() {
+		some = append(some, hint{"↑ ↓", "scroll"})
 	}
 	return some, always
 }
@@ -169,39 +162,4 @@ func (m *model) hintRow() string {
 		some = some[:len(some)-1]
 	}
 	return m.look.paint(m.look.spread(m.width, spans(some), spans(always)...)...)
-}
-
-// helpRows sets the sections in as many columns as fit.
-func (m *model) helpRows(width int) []string {
-	const columnWidth, keyWidth = 48, 11
-	var sections [][]string
-	total, name := 0, ""
-	for _, a := range m.actions {
-		if a.section != name {
-			name, total = a.section, total+2
-			sections = append(sections, []string{" " + m.look.paint(term.Bold.Of(name))})
-		}
-		if last := len(sections) - 1; a.help != "" {
-			sections[last] = append(sections[last], "  "+m.look.paint(accent.Of(term.Pad(a.shownKey(), keyWidth)), term.Plain.Of(a.help)))
-			total++
-		}
-	}
-	// The keys that work anywhere come last in the table, and are what a newcomer needs first.
-	sections = slices.Concat(sections[len(sections)-1:], sections[:len(sections)-1])
-	columns := max(width/columnWidth, 1)
-	var rows []string
-	x, y := 0, 0
-	for _, lines := range sections {
-		if y+len(lines)/2 > total/columns && x < columns-1 {
-			x, y = x+1, 0
-		}
-		for _, line := range append(lines, "") {
-			if y == len(rows) {
-				rows = append(rows, "")
-			}
-			rows[y] = m.look.fit(rows[y], x*columnWidth) + line
-			y++
-		}
-	}
-	return rows[:len(rows)-1]
 }

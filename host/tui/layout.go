@@ -11,16 +11,21 @@ const (
 	smallest = 3
 )
 
-// panel is one of the six parts of the screen.
-type panel interface {
+// pane is a part of the screen that can have the keys.
+type pane interface {
 	// hear takes each frame of the event stream.
 	hear(frame)
-	// appetite returns how many rows the panel has a use for, and its share of those that are scarce.
-	appetite(width int) (rows, weight int)
 	// draw is given the room for text. Its rows begin with a margin of one column besides.
 	draw(width, height int) content
 	// move goes n rows down, or up if n is negative.
 	move(n int)
+}
+
+// panel is one of the six panes that share the screen.
+type panel interface {
+	pane
+	// appetite returns how many rows the panel has a use for, and its share of those that are scarce.
+	appetite(width int) (rows, weight int)
 }
 
 // content is a panel as it is drawn.
@@ -88,10 +93,16 @@ func (m *model) divide(width, height int, filler panel, panels []panel) []int {
 	return heights
 }
 
-// rowsOf returns how many rows of a panel are on the screen.
-func (m *model) rowsOf(p panel) int {
+// rowsOf returns how many rows of a pane are on the screen.
+func (m *model) rowsOf(p pane) int {
+	if m.covered() {
+		if p != m.front() {
+			return 0
+		}
+		return max(m.height-3-len(m.footer()), 0)
+	}
 	for _, c := range m.arrange() {
-		if i := slices.Index(c.panels, p); i >= 0 && m.help == nil && c.width > chrome {
+		if i := slices.IndexFunc(c.panels, func(q panel) bool { return q == p }); i >= 0 && c.width > chrome {
 			return max(c.heights[i]-2, 0)
 		}
 	}

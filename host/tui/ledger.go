@@ -16,7 +16,7 @@ import (
 type ledgerPanel struct {
 	m *model
 	// newest reads the latest events, and earlier the page before those that are here.
-	newest, earlier, verdicts feed
+	newest, earlier, verdicts, comparison feed
 	*history
 }
 
@@ -29,10 +29,21 @@ type history struct {
 	receipts []api.Receipt
 	heading  drawn
 	pager    pager
+	// freshness compares the workspace with the receipt whose id is compared.
+	freshness api.Freshness
+	compared  string
+	// By a task's label: the set-up that it waits for, in words, and when it was sent messages.
+	setups  map[string]string
+	steered map[string][]int64
+}
+
+func newHistory(runID string) *history {
+	return &history{runID: runID, setups: map[string]string{}, steered: map[string][]int64{}}
 }
 
 func newLedgerPanel(m *model) *ledgerPanel {
-	p := &ledgerPanel{m: m, history: new(history)}
+	p := &ledgerPanel{m: m, history: newHistory("")}
+	p.comparison.plan = p.readFreshness
 	events := func(h *history, before int64) job {
 		return func(ctx context.Context, c *client.Client) (step, error) {
 			page, err := c.WorkflowEvents(ctx, api.LedgerQuery{RunID: h.runID, Before: before})
@@ -74,10 +85,27 @@ func (h *history) take(page api.Page[api.Event, int64], before int64) {
 		h.events = slices.DeleteFunc(h.events, func(e api.Event) bool { return e.Sequence <= page.Items[n-1].Sequence })
 	}
 	h.events, h.before, h.loaded = append(page.Items, h.events...), page.NextBefore, true
+	clear(h.setups)
+	clear(h.steered)
+	for _, event := range h.events {
+		h.note(event)
+	}
+}
+
+// note keeps what only events tell of a task. It takes them in order.
+func (h *history) note(event api.Event) {
+	switch label := event.Data.TaskID; event.Type {
+	case api.EventSetupStarted:
+		h.setups[label] = event.Summary
+	case api.EventSetupFinished, api.EventTaskUpdated, api.EventTaskRetrying, api.EventTaskRecovered, api.EventVerificationFinished:
+		delete(h.setups, label)
+	case api.EventTaskSteered:
+		h.steered[label] = append(h.steered[label], event.CreatedAt)
+	}
 }
 
 func (p *ledgerPanel) open(runID string) {
-	p.history = &history{runID: runID}
+	p.history = newHistory(runID)
 	p.hear(frame{kind: api.FrameResync})
 }
 
@@ -86,6 +114,10 @@ func (p *ledgerPanel) hear(f frame) {
 		p.m.reread(&p.newest)
 		p.m.reread(&p.verdicts)
 	}
+	// Any run that ends, or is merged, may have changed the folder.
+	if f.fresh() || f.Event != nil && (f.Event.Data.Terminal || f.kind == api.EventMergeUpdated && !underWay(f.Event.Data.Merge)) {
+		p.compareWorkspace()
+	}
 	if f.Event == nil || f.RunID != p.runID {
 		return
 	}
@@ -93,6 +125,7 @@ func (p *ledgerPanel) hear(f frame) {
 		p.m.reread(&p.verdicts)
 	}
 	if n := len(p.events); n == 0 || f.Event.Sequence > p.events[n-1].Sequence {
+		p.note(*f.Event)
 		if p.events = append(p.events, *f.Event); p.pager.top.block > 1 {
 			p.pager.top.block++ // so that what is being read stays put
 		}
@@ -109,7 +142,7 @@ func (p *ledgerPanel) appetite(int) (rows, weight int) {
 	if len(p.receipts) > 0 {
 		return far - 2, 3
 	}
-	return p.newest.room(3 * len(p.events)), 2
+	return p.newest.room(3*len(p.events) + len(p.heading.rows)), 2
 }
 
 func (p *ledgerPanel) draw(width, height int) content {
@@ -123,17 +156,17 @@ func (p *ledgerPanel) draw(width, height int) content {
 	events := h.events
 	c.rows = h.pager.window(document{1 + len(events), func(i int) []string {
 		if i == 0 {
-			return h.heading.at(width, func() []string { return unheaded(look.print(width, h.printReceipts)) })
+			return h.heading.at(width, func() []string { return unheaded(look.print(width, p.printHeading)) })
 		}
 		event := events[len(events)-i]
 		if echoes(event) {
 			return nil
 		}
-		event.Data.Actor = view.When(event.Data.Actor != "", "by "+event.Data.Actor)
 		return look.print(width, func(out *term.Printer) {
-			view.EventAfter(out, fmt.Sprintf("%5s  ", view.Clock(event.CreatedAt-run.CreatedAt)), event)
+			view.EventAfter(out, fmt.Sprintf("%5s  ", view.Clock(event.CreatedAt-run.CreatedAt)), retold(event))
 		})
 	}}, height)
+	c.about = alert.Of(view.When(h.freshness.State == api.FreshChanged, "workspace changed"))
 	c.note = stale(&feed{err: cmp.Or(p.newest.err, p.earlier.err, p.verdicts.err)}, term.Dim.Of(view.When(h.pager.more, "↓ more")))
 	return c
 }
@@ -144,11 +177,17 @@ func echoes(event api.Event) bool {
 	return event.Type == api.EventArtifactCreated || event.Type == api.EventRunUpdated && followsTask
 }
 
-func (h *history) printReceipts(out *term.Printer) {
-	for _, receipt := range h.receipts {
-		view.Receipt(out, receipt)
+// retold gives an event's time as the person's clock has it, and names its actor once.
+func retold(event api.Event) api.Event {
+	data := event.Data
+	switch {
+	case event.Type == api.EventTaskParked:
+		subject := cmp.Or(view.When(data.TaskID != "", "Task "+data.TaskID), "The audit")
+		event.Summary = subject + " is " + view.ParkedUntil(data.RetryAt, event.CreatedAt) + ": " + data.Reason
+	case event.Type == api.EventTaskSteered, data.Merge != "" && data.Merge != api.MergeApplying:
+		event.Data.Actor = ""
+	case data.Actor != "":
+		event.Data.Actor = "by " + data.Actor
 	}
-	if len(h.receipts) > 0 {
-		out.Heading("Events")
-	}
+	return event
 }

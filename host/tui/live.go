@@ -120,9 +120,7 @@ func (m *model) awaitNews() {
 			for _, n := range batch {
 				if m.offline = n.err; n.err == nil {
 					m.client = n.client
-					for _, p := range m.panels() {
-						p.hear(n.frame)
-					}
+					m.hear(n.frame)
 				}
 			}
 			m.awaitNews()

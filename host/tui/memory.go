@@ -102,10 +102,10 @@ func (p *memoryPanel) actions() []action {
 	resolve := func(approve bool, done string) func(string) {
 		return just(func() {
 			p.guard.restart(p.m)
-			p.m.steer(done, control((*client.Client).ResolveMemoryProposal, api.ResolveProposalRequest{ID: p.proposals[p.cursor].ID, Approve: approve}))
+			p.m.change(done, control((*client.Client).ResolveMemoryProposal, api.ResolveProposalRequest{ID: p.proposals[p.cursor].ID, Approve: approve}))
 		})
 	}
-	return section("Memory", []panel{p},
+	return section("Memory", []pane{p},
 		action{keys: "enter", hint: "write", help: "write to the assistant", when: func() bool { return p.asking == "" }, do: just(func() {
 			p.m.ask(prompt{title: "To the memory assistant", placeholder: "What should be remembered, changed or forgotten?", subject: memorySubject, required: true, verb: "send", submit: p.send})
 		})},
@@ -116,7 +116,7 @@ func (p *memoryPanel) actions() []action {
 		}},
 		action{keys: "C", hint: "clear", help: "clear the conversation", when: func() bool { return len(p.history) > 0 || p.asking != "" }, do: just(func() {
 			p.m.confirm("Clear the conversation?", "Memory and proposals stay as they are.", "clear", func() {
-				p.m.steer("Cleared", func(ctx context.Context, c *client.Client) error { return c.ClearMemoryAssistant(ctx) })
+				p.m.change("Cleared", func(ctx context.Context, c *client.Client) error { return c.ClearMemoryAssistant(ctx) })
 			})
 		})},
 	)

@@ -1,6 +1,11 @@
 package tui
 
-import "math"
+import (
+	"math"
+
+	"reeve/host/cli/term"
+	"reeve/host/cli/view"
+)
 
 // far is a move that reaches the end of anything.
 const far = math.MaxInt32
@@ -77,6 +82,14 @@ func (p *pager) move(n int) {
 // reveal moves the window of a plain document no further than it takes to show the rows from first up to end.
 func (p *pager) reveal(first, end, height int) {
 	p.top, p.scrolled = place{row: min(max(p.top.row, end-height), first)}, true
+}
+
+// position tells how much of a plain document of so many rows is out of view.
+func (p *pager) position(rows, height int) span {
+	if below := rows - p.top.row - height; below > 0 {
+		return alert.Of("↓ " + view.Count(below, "more line"))
+	}
+	return term.Dim.Of(view.When(p.top.row > 0, "↑ "+view.Count(p.top.row, "line")+" above"))
 }
 
 // slide returns the first row to show of a list, so that the cursor is in view and not on the edge.

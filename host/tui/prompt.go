@@ -23,6 +23,7 @@ type prompt struct {
 	// void, if set, reports whether there is no longer anything to answer. The prompt then stays, so that
 	// the rest of what is being typed does not turn into commands.
 	void   func() bool
+	voided string // says why
 	submit func(text string)
 
 	text   []rune
@@ -110,7 +111,7 @@ func (p *prompt) draw(l *look, width int) content {
 	}
 	return content{
 		name: p.title, rows: []string{" " + l.paint(l.clip(width, line)...)}, urgent: p.confirms,
-		note: alert.Of(view.When(p.isVoid(), "this request has closed, so nothing will be sent")),
+		note: alert.Of(view.When(p.isVoid(), p.voided+", so nothing will be sent")),
 	}
 }
 

@@ -77,6 +77,7 @@ func (p *runsPanel) include(run *api.Run) {
 		p.runs = append(p.runs, *run)
 	}
 	slices.SortFunc(p.runs, func(a, b api.Run) int { return cmp.Compare(b.ID, a.ID) })
+	p.m.reread(&p.m.landings.feed)
 }
 
 func (p *runsPanel) cursor() int {
@@ -106,12 +107,16 @@ func (p *runsPanel) draw(width, height int) content {
 	p.top = slide(p.top, cursor, len(p.runs), height)
 	for i := p.top; i < min(p.top+height, len(p.runs)); i++ {
 		run := p.runs[i]
-		state := view.RunState(run)
+		state := p.m.landings.label(run)
+		left := []span{view.StateLook(run.State), term.Plain.Of(" " + run.Name)}
+		for _, param := range view.ParamRows(run.Params) { // which tell the runs of one recipe apart
+			left = append(left, term.Dim.Of(" "+param[0].Text+"="+param[1].Text))
+		}
 		right := []span{state.Style.Of(fmt.Sprintf(" %11s", state.Text))}
 		if width >= 40 {
 			right = append(right, term.Dim.Of(fmt.Sprintf(" %9s", view.Age(run.CreatedAt, time.Now()))))
 		}
-		c.rows = append(c.rows, p.m.look.item(width, i == cursor, p.m.focus == p, []span{view.StateLook(run.State), term.Plain.Of(" " + run.Name)}, right...))
+		c.rows = append(c.rows, p.m.look.item(width, i == cursor, p.m.focus == p, left, right...))
 	}
 	c.note = stale(&p.feed, term.Dim.Of(view.When(len(p.runs) > height, fmt.Sprintf("%d of %d%s", cursor+1, len(p.runs), view.When(p.older, "+")))))
 	return c

@@ -19,15 +19,15 @@ import (
 const maxFailureRows = 4
 
 func (m *model) View() tea.View {
-	v := tea.View{AltScreen: true, WindowTitle: "reeve"}
+	v := tea.View{AltScreen: true, ReportFocus: true, WindowTitle: "reeve"}
 	if waiting := len(m.inbox.requests); waiting > 0 {
 		v.WindowTitle = fmt.Sprintf("(%d) reeve", waiting)
 	}
 	if m.width <= chrome {
 		return v
 	}
-	footer := m.footer()
-	rows := slices.Concat([]string{m.header()}, m.body(max(m.height-1-len(footer), 0)), footer)
+	body := m.body(max(m.height-1-len(m.footer()), 0))
+	rows := slices.Concat([]string{m.header()}, body, m.footer()) // whose hints depend on what the body has drawn
 	rows = rows[max(len(rows)-m.height, 0):]
 	if m.prompt != nil && !m.prompt.confirms && len(rows) >= 3 {
 		_, column := m.prompt.field(&m.look, m.width-chrome)
@@ -42,9 +42,8 @@ func (m *model) noProject() bool { return errors.Is(m.offline, ErrNoProject) }
 func (m *model) body(height int) []string {
 	width, inner := m.width-chrome, max(height-2, 0)
 	switch {
-	case m.help != nil:
-		rows := m.help.window(plainDocument(m.helpRows(width)), inner)
-		return m.box(content{name: "Keys", rows: rows, note: term.Dim.Of(view.When(m.help.more, "↓ more"))}, m.width, height, true)
+	case m.covered():
+		return m.box(m.front().draw(width, max(inner, 1)), m.width, height, true)
 	case m.noProject():
 		return m.box(content{rows: m.look.centred(width, inner, slices.Concat([]span{
 			term.Bold.Of("This folder is not a project yet"), term.Dim.Of(m.directory), {},

@@ -22,6 +22,8 @@ type tasksPanel struct {
 	cursor, top int
 	// chosen is set once the person has picked a task. Until then the cursor goes where the work is.
 	chosen bool
+	// outage is set once anything of the run has been parked.
+	outage bool
 }
 
 // outline is a run laid out as rows. It is made with each read, away from the loop.
@@ -33,6 +35,7 @@ type outline struct {
 	sessions map[string]bool
 	// busiest is the row that most deserves a look.
 	busiest, done, labelWidth int
+	inWorktree                bool
 }
 
 // taskRow is a task, the heading of a phase, or the audit.
@@ -50,7 +53,11 @@ func (r taskRow) interest() int {
 	if r.task == nil {
 		return 0
 	}
-	rank := 2 * (1 + slices.Index([]api.State{api.Completed, api.Failed, api.Working, api.NeedsInput}, r.task.State))
+	state := r.task.State
+	if r.task.Parked {
+		state = api.Working
+	}
+	rank := 2 * (1 + slices.Index([]api.State{api.Completed, api.Failed, api.Working, api.NeedsInput}, state))
 	if r.task.SessionID != "" {
 		rank++
 	}
@@ -94,6 +101,13 @@ func outlineOf(run api.Run) outline {
 	return o
 }
 
+// hasWorktree reports whether a run, or any of its tasks, has worked outside the project's folder.
+func hasWorktree(run api.Run, project string) bool {
+	return !run.Imported && (run.WorkspaceLease != nil || slices.ContainsFunc(run.Tasks, func(task api.RunTask) bool {
+		return task.Directory != "" && task.Directory != project
+	}))
+}
+
 // holds reports whether a row keeps a cursor that goes where the work is: its task works, and no other needs a person.
 func (o outline) holds(at int) bool {
 	row := o.rows[at]
@@ -115,6 +129,7 @@ func newTasksPanel(m *model) *tasksPanel {
 				return func() { m.runs.forget(id) }, nil
 			}
 			o := outlineOf(run)
+			o.inWorktree = hasWorktree(run, m.directory)
 			return func() { p.take(o) }, err
 		}
 	}
@@ -122,7 +137,7 @@ func newTasksPanel(m *model) *tasksPanel {
 }
 
 func (p *tasksPanel) open(runID string) {
-	p.runID, p.outline, p.cursor, p.top, p.chosen = runID, outline{}, 0, 0, false
+	p.runID, p.outline, p.cursor, p.top, p.chosen, p.outage = runID, outline{}, 0, 0, false, false
 	p.m.reread(&p.feed)
 }
 
@@ -130,6 +145,10 @@ func (p *tasksPanel) hear(f frame) {
 	usageGrew := f.kind == api.FrameMessageUpdated && p.sessions[f.SessionID] && f.Info.Tokens != nil
 	if f.fresh() || usageGrew || f.RunID != "" && f.RunID == p.runID {
 		p.m.reread(&p.feed)
+	}
+	// The tries during an outage have no event. One shows as a session's turn, just after which its next time is stored.
+	if p.outage && f.kind == api.FrameSessionIdle {
+		p.m.after(time.Second, func() { p.m.reread(&p.feed) })
 	}
 }
 
@@ -142,7 +161,9 @@ func (p *tasksPanel) take(o outline) {
 		at = o.busiest
 	}
 	p.outline, p.cursor = o, at
+	p.outage = p.outage || o.run.AuditRetryAt > 0 || slices.ContainsFunc(o.run.Tasks, func(task api.RunTask) bool { return task.Parked })
 	p.m.runs.include(o.run)
+	p.m.ledger.follow(*o.run)
 	p.m.transcript.sync()
 }
 
@@ -177,7 +198,7 @@ func (p *tasksPanel) draw(width, height int) content {
 	}
 	c.about = term.Plain.Of(p.run.Name)
 	c.note = stale(&p.feed, term.Dim.Of(view.Details(fmt.Sprintf("%d/%d done", p.done, len(p.run.Tasks)),
-		elapsed(p.run.CreatedAt, p.run.UpdatedAt, p.run.State), view.When(tokens(p.run.Usage) != "", tokens(p.run.Usage)+" tok"), cost(p.run.Usage))))
+		elapsed(p.run.CreatedAt, view.WorkedUntil(*p.run), p.run.State), view.When(tokens(p.run.Usage) != "", tokens(p.run.Usage)+" tok"), cost(p.run.Usage))))
 	if height > smallest {
 		c.rows = []string{p.m.look.item(width, false, false, []span{term.Dim.Of("  TASK")}, cells(width, term.Dim.Of("STATE"), "TIME", "TOK", "COST")...)}
 		height--
@@ -193,10 +214,22 @@ func (p *tasksPanel) draw(width, height int) content {
 // shortStates are the states whose names are too long for their column.
 var shortStates = map[api.State]string{api.Completed: "done", api.NeedsInput: "waiting"}
 
+var markParked = term.Yellow.Of("‖")
+
+// setupOf says how the worktree that a row waits for is being prepared, if it is.
+func (p *tasksPanel) setupOf(row taskRow) string {
+	if row.task == nil {
+		return view.When(p.run.State == api.Verifying, p.m.ledger.setups[""])
+	}
+	return view.When(row.task.State == api.Working, p.m.ledger.setups[row.task.Label])
+}
+
 func (p *tasksPanel) describe(row taskRow, width int) (left, right []span) {
 	switch {
 	case row.id == "":
 		return []span{term.Bold.Of(cmp.Or(row.phase.Title, row.phase.Label)), term.Dim.Of("  " + view.Words(row.phase.State))}, nil
+	case row.task == nil && p.run.AuditRetryAt > 0:
+		return []span{markParked, term.Plain.Of(" " + auditRow)}, cells(width, markParked.Style.Of("parked"), "", "", "")
 	case row.task == nil && p.run.State == api.Verifying:
 		return []span{view.StateLook(api.Working), term.Plain.Of(" " + auditRow)}, cells(width, view.StateName(api.Working), "", "", "")
 	case row.task == nil:
@@ -206,8 +239,13 @@ func (p *tasksPanel) describe(row taskRow, width int) (left, right []span) {
 	task := row.task
 	mark := view.StateLook(task.State)
 	state := mark.Style.Of(cmp.Or(shortStates[task.State], string(task.State)))
-	if task.RetryAt > 0 && task.State != api.Working && !task.State.Ended() {
+	switch {
+	case task.Parked:
+		mark, state = markParked, markParked.Style.Of("parked")
+	case task.RetryAt > 0 && task.State != api.Working && !task.State.Ended():
 		mark, state = term.Yellow.Of("↻"), term.Yellow.Of("backoff")
+	case p.setupOf(row) != "":
+		state.Text = "set-up"
 	}
 	right = cells(width, state, elapsed(task.StartedAt, task.CompletedAt, task.State), tokens(task.Usage), cost(task.Usage))
 	left = []span{mark, term.Plain.Of(" " + indented(task))}

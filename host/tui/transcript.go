@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"reeve/host/cli/term"
 	"reeve/host/cli/view"
@@ -23,10 +22,10 @@ type transcriptPanel struct {
 	row      taskRow
 	attempts []attempt
 	// back is how many attempts before the latest is shown.
-	back     int
-	talk     *conversation
-	pager    pager
-	epilogue drawn
+	back   int
+	talk   *conversation
+	pager  pager
+	output drawn
 	// whole unfolds prompts and tool calls.
 	whole bool
 }
@@ -69,7 +68,7 @@ func (p *transcriptPanel) choose() {
 	if p.back > 0 {
 		p.back = clamp(p.back+len(attempts)-len(p.attempts), len(attempts))
 	}
-	p.attempts, p.epilogue = attempts, drawn{}
+	p.attempts, p.output = attempts, drawn{}
 	if id := p.attempt().sessionID; p.talk == nil || p.talk.id != id {
 		p.talk, p.pager, p.feed.err = newConversation(id), pager{tails: true}, nil
 		p.m.reread(&p.feed)
@@ -109,9 +108,6 @@ func (p *transcriptPanel) hear(f frame) {
 		p.m.reread(&p.recorded)
 	case f.SessionID != "" && f.SessionID == p.talk.id:
 		p.talk.hear(f)
-		if f.Status != nil {
-			p.epilogue = drawn{}
-		}
 	}
 }
 
@@ -125,12 +121,12 @@ func (p *transcriptPanel) move(n int) {
 }
 
 func (p *transcriptPanel) actions() []action {
-	return section("A transcript", []panel{p.m.tasks, p},
+	return section("A transcript", []pane{p.m.tasks, p},
 		action{keys: "[ ]", label: "[ ]", hint: "attempt", help: "an earlier or a later attempt", when: func() bool { return len(p.attempts) > 1 }, do: func(key string) {
 			p.back = clamp(p.back-direction(key, "["), len(p.attempts))
 			p.choose()
 		}},
-		action{keys: "G", hint: "follow", in: []panel{p}, when: func() bool { return p.pager.more }, do: just(func() { p.move(far) })},
+		action{keys: "G", hint: "follow", in: []pane{p}, when: func() bool { return p.pager.more }, do: just(func() { p.move(far) })},
 		action{keys: "o", hint: "unfold", help: "whole prompts and tool calls", when: func() bool { return len(p.talk.entries) > 0 && !p.whole }, do: just(func() { p.whole = true })},
 		action{keys: "o", hint: "fold", when: func() bool { return p.whole }, do: just(func() { p.whole, p.pager.top.row = false, 0 })},
 	)
@@ -151,6 +147,7 @@ func (p *transcriptPanel) draw(width, height int) content {
 		return c
 	}
 	entries, drafts, directory := talk.entries, slices.Clone(talk.drafts), cmp.Or(task.Directory, p.m.directory)
+	epilogue := slices.Concat(p.output.at(width, func() []string { return p.m.look.print(width, p.printOutput) }), p.m.look.print(width, p.printStanding))
 	c.rows = p.pager.window(document{len(entries) + len(drafts) + 1, func(i int) (rows []string) {
 		switch {
 		case i < len(entries):
@@ -158,51 +155,26 @@ func (p *transcriptPanel) draw(width, height int) content {
 		case i < len(entries)+len(drafts):
 			rows = drafts[i-len(entries)].rows(&p.m.look, width, true, directory)
 		default:
-			rows = p.epilogue.at(width, func() []string { return p.m.look.print(width, p.printEpilogue) })
+			rows = epilogue
 		}
 		if i == 0 && len(rows) > 0 {
 			return rows[1:]
 		}
 		return rows
 	}}, height)
-	if c.note = term.Dim.Of(task.Model); p.pager.more {
+	if c.note = term.Dim.Of(cmp.Or(talk.model, task.Model)); p.pager.more {
 		c.note = term.Yellow.Of("↓ more below")
 	}
 	c.note = stale(&feed{err: cmp.Or(p.feed.err, p.recorded.err)}, c.note)
 	return c
 }
 
-// printEpilogue says what an attempt left, and how it stands.
-func (p *transcriptPanel) printEpilogue(out *term.Printer) {
-	say := func(mark span, text string) {
-		out.Line()
-		out.Hang([]span{mark, term.Plain.Of(" ")}, mark.Style.Of(text))
-	}
-	record, task := p.attempt().record, p.row.task
-	if record != nil && record.Data != nil && string(record.Data.Value) != "null" {
+// printOutput shows what an attempt with no session left.
+func (p *transcriptPanel) printOutput(out *term.Printer) {
+	if record := p.attempt().record; record != nil && record.Data != nil && string(record.Data.Value) != "null" {
 		if text := view.OutputText(api.TaskOutput{Value: record.Data.Value}); text != "" {
 			out.Line()
 			out.Block(0, term.Plain.Of(text))
 		}
-	}
-	switch status := p.talk.status; {
-	case p.back > 0 && record != nil && record.Status != "valid":
-		say(view.StateLook(api.Failed), record.Summary)
-	case p.back > 0:
-	case status.Type == api.StatusRetry:
-		say(term.Yellow.Of("↻"), "Trying the model again: "+status.Message)
-	case task == nil && p.m.tasks.run.State == api.Verifying:
-		say(view.StateLook(api.Working), "verifying")
-	case task != nil && task.State == api.NeedsInput:
-		say(view.StateLook(task.State), "waits for your answer in the inbox")
-	case task != nil:
-		var decided, retry string
-		if task.Actor != "" && task.State.Ended() {
-			decided = "decided by " + task.Actor
-		}
-		if task.RetryAt > 0 && slices.Contains([]api.State{api.Pending, api.Queued}, task.State) {
-			retry = "next attempt at " + time.UnixMilli(task.RetryAt).Format(time.TimeOnly)
-		}
-		say(view.StateLook(task.State), view.Details(view.Words(task.State), decided, retry, task.Reason))
 	}
 }

@@ -4,7 +4,8 @@
 // on the size of the screen, not on that of a run or a transcript.
 //
 // A panel owns its data and draws itself. The model routes frames and keys to
-// the panels, and every key is a row of the table in keys.go.
+// the panels and to the sheets that can cover them, and every key is a row of
+// the table in keys.go.
 package tui
 
 import (
@@ -12,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -32,6 +34,8 @@ var ErrNoProject = errors.New("the folder is not a project")
 type Options struct {
 	// Directory is the project's folder, and RunID the run to begin at, if any.
 	Directory, RunID string
+	// Env is the environment of the checks of a merge.
+	Env map[string]string
 	// Connect returns a client of the project. It is called again whenever the event stream ends.
 	Connect func(context.Context) (*client.Client, error)
 	// Register makes the folder a project, when the person asks for that.
@@ -85,12 +89,17 @@ type model struct {
 	ledger     *ledgerPanel
 	memory     *memoryPanel
 
+	diff     *diffSheet
+	merge    *mergeSheet
+	help     *helpSheet
+	landings *landings
+
 	look          look
 	width, height int
 	focus         panel
 	zoomed        bool
-	help          *pager  // if it is open
-	prompt        *prompt // likewise
+	sheets        []pane  // those that are open, the last in front
+	prompt        *prompt // if it is open
 	// unsent has what was typed at a prompt and not delivered, by the prompt's subject.
 	unsent map[string]string
 
@@ -111,6 +120,8 @@ func newModel(ctx context.Context, options Options) *model {
 	m.registered, m.register = make(chan struct{}, 1), options.Register
 	m.runs, m.tasks, m.inbox = newRunsPanel(m), newTasksPanel(m), newInboxPanel(m)
 	m.transcript, m.ledger, m.memory = newTranscriptPanel(m), newLedgerPanel(m), newMemoryPanel(m)
+	m.diff, m.help, m.landings = newDiffSheet(m), &helpSheet{sheet{m: m}}, newLandings(m)
+	m.merge = &mergeSheet{sheet: sheet{m: m}, env: options.Env, tries: map[string]*try{}}
 	m.focus, m.actions = m.runs, m.actionTable()
 	if options.RunID != "" {
 		m.focus, m.runs.chosen = m.tasks, true
@@ -124,9 +135,23 @@ func (m *model) panels() []panel {
 	return []panel{m.runs, m.tasks, m.inbox, m.transcript, m.ledger, m.memory}
 }
 
+// runPanels lists those that are about the run in view.
+func (m *model) runPanels() []pane { return []pane{m.runs, m.tasks, m.transcript, m.ledger} }
+
+func (m *model) hear(f frame) {
+	for _, p := range m.panels() {
+		p.hear(f)
+	}
+	for _, s := range m.sheets {
+		s.hear(f)
+	}
+	m.landings.hear(f)
+}
+
 // openRun turns the panels that show one run to another, or to none.
 func (m *model) openRun(id string) {
 	if id != m.tasks.runID {
+		m.sheets = slices.DeleteFunc(m.sheets, func(s pane) bool { return s != m.help })
 		m.tasks.open(id)
 		m.ledger.open(id)
 		m.transcript.openRun()
@@ -141,6 +166,7 @@ func (m *model) Init() tea.Cmd {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	before := m.front()
 	switch msg := msg.(type) {
 	case step:
 		msg()
@@ -150,11 +176,17 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		if m.prompt != nil {
 			m.prompt.insert(msg.Content)
 		}
+	case tea.FocusMsg: // the person may be back from their editor
+		m.ledger.compareWorkspace()
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	default:
 		m.look.learn(msg)
 	}
+	if m.front() == m.ledger && before != m.ledger {
+		m.ledger.compareWorkspace()
+	}
+	m.merge.guard.watch(m, m.merge.inView())
 	m.inbox.guard.watch(m, m.inbox.inView())
 	m.memory.guard.watch(m, m.memory.inView())
 	return m, m.takeCommands()

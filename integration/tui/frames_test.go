@@ -22,6 +22,7 @@ var masks = map[string]*regexp.Regexp{
 	"m:ss":     regexp.MustCompile(`\d:\d\d`),
 	"TIME":     regexp.MustCompile(`\b[\d.]+m?s {2,}`),
 	"":         regexp.MustCompile(`That request was closed elsewhere`), // it fades
+	"RECEIPT":  regexp.MustCompile(`wf_receipt_\w+`),
 	"just now": regexp.MustCompile(`  \dm ago`),
 }
 
