@@ -127,11 +127,8 @@ func Serve(ctx context.Context, opts Options) (err error) {
 		Tools: toolbox, Sandbox: box, Redact: redactor, Log: log.Named("session"),
 		Memory: bank.Block,
 	})
-	var outbox *notify.Outbox
-	if len(cfg.Notify) > 0 {
-		outbox = notify.Open(state.db, notify.Targets(cfg, home, box), redactor, log.Named("notify"))
-		defer outbox.Close()
-	}
+	outbox := notify.Open(state.db, notify.Targets(cfg, home, box), redactor, log.Named("notify"))
+	defer outbox.Close()
 	worktrees := worktree.New(home, state.db, box, log.Named("worktree"))
 	runs := runner.New(runner.Deps{
 		Home: home, Store: state.db, Definitions: definitions.New(state.db), Sandbox: box, Redact: redactor, Log: log.Named("runner"),

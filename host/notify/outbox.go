@@ -78,6 +78,9 @@ func (o *Outbox) Close() {
 	o.workers.Wait()
 }
 
+// HasTargets reports whether anything can be owed.
+func (o *Outbox) HasTargets() bool { return len(o.queues) > 0 }
+
 // Post returns the writes that owe a notification to each target that wants its type.
 // subject names what waits for a person, for Withdraw, and is empty if nothing does.
 func (o *Outbox) Post(kind api.NotificationType, subject string, data api.NotificationData) (writes []store.Write) {

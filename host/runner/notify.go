@@ -17,7 +17,7 @@ func (a *actor) about(waiting api.Request) api.NotificationData {
 
 // appendNotifications adds what a step owes the outbox, and takes back what it has made stale.
 func (a *actor) appendNotifications(writes []store.Write, changes run.Changes) []store.Write {
-	if a.Outbox == nil {
+	if !a.Outbox.HasTargets() {
 		return writes
 	}
 	for _, gate := range changes.Gates {
@@ -50,7 +50,7 @@ func (a *actor) appendNotifications(writes []store.Write, changes run.Changes) [
 // announce returns the writes that go with the opening and the closing of an agent's request.
 func (j *job) announce(request api.Request) (opened, closed []store.Write) {
 	a := j.actor
-	if a.Outbox == nil {
+	if !a.Outbox.HasTargets() {
 		return nil, nil
 	}
 	a.mu.Lock()

@@ -165,6 +165,13 @@ func TestANotificationOutlastsFailuresAndTheDaemon(t *testing.T) {
 	h.Configure(string(notifying(hook.target())))
 	h.Serve()
 	harness.Equal(t, owed(t, h), 0)
+
+	h.StartRun(harness.Plan(gate("two")))
+	hook.next("gate")
+	h.Terminate()
+	h.Configure(string(notifying()))
+	h.Serve()
+	harness.Equal(t, owed(t, h), 0)
 }
 
 func TestANeedThatIsMetIsNotAnnounced(t *testing.T) {
