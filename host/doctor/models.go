@@ -56,7 +56,7 @@ func (d *Doctor) checkModel(ctx context.Context, name, uses string, call bool) F
 	defer cancel()
 	refs, _ := d.models.Resolve(name) // the config is valid
 	ref := refs[0]
-	info, err := d.models.Info(ctx, ref)
+	info, err := d.models.Info(ctx, models.List{Models: refs})
 	if err != nil {
 		return found.with(Fault, uses+": its provider does not work", "Mend the provider "+ref.Provider+": `reeve plugin list` says what is wrong.")
 	}

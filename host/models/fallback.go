@@ -25,9 +25,11 @@ type List struct {
 	Models []Ref
 	// Probe gives each model one try, and passes over none.
 	Probe bool
-	// PricedOnly leaves out the fallbacks whose price is unknown.
+	// PricedOnly leaves out the models whose price is unknown.
 	PricedOnly bool
 }
+
+func (l List) forbids(info Info) bool { return l.PricedOnly && info.Price == nil }
 
 // Answer is the reply of one model of a list.
 type Answer struct {
@@ -47,8 +49,13 @@ type Miss struct {
 // LongWait reports whether the service named a wait that is too long to sit out in a call.
 func (m Miss) LongWait() bool { return m.Err.RetryAfter > longestWait }
 
-// Unavailable says that no model of a list could answer. At least one is down or out of quota.
+// Unavailable says that no model of a list could answer. The first is down, out of quota or cannot start.
 type Unavailable struct{ Misses []Miss }
+
+// TooLong reports whether a fallback might answer a shorter request.
+func (u *Unavailable) TooLong() bool {
+	return slices.ContainsFunc(u.Misses, func(m Miss) bool { return m.Err.Kind == provider.ContextTooLong })
+}
 
 func (u *Unavailable) Error() string { return u.Unwrap().Error() }
 
@@ -65,11 +72,29 @@ func (u *Unavailable) Unwrap() error {
 	return &all
 }
 
-// Call asks each model in turn, with retries, for as long as they are down or out of
-// quota. One that failed lately goes last, and one that is tried again after its
-// rest gets no retries, so an outage costs its backoff once. The error is an
+// Call has the first model of the list that can do so answer a request. The error is an
 // *Unavailable, or as CallOnce's.
 func (r *Registry) Call(ctx context.Context, list List, request provider.Request, watch Watch) (Answer, error) {
+	return r.inTurn(ctx, list, watch, func(ref Ref, info Info) (Result, error) {
+		switch {
+		case list.forbids(info):
+			return Result{}, errUnpriced
+		// The engine fitted the request to the first model, and some servers cut a long one without a word.
+		case ref.standsIn && info.ContextWindow > 0 && EstimateInput(request) > info.ContextWindow:
+			return Result{}, &provider.Error{Kind: provider.ContextTooLong, Message: fmt.Sprintf("model %s: the request passes its context window", ref)}
+		}
+		result, err := r.CallOnce(ctx, ref, request, watch)
+		if err == nil {
+			r.rests.end(ref)
+		}
+		return result, err
+	})
+}
+
+// inTurn gives each model to use, with retries, until one does not fail. One that failed
+// lately goes last, and one that is tried again after its rest gets no retries, so an
+// outage costs its backoff once.
+func (r *Registry) inTurn(ctx context.Context, list List, watch Watch, use func(Ref, Info) (Result, error)) (Answer, error) {
 	var (
 		missed  Unavailable
 		because string
@@ -94,14 +119,21 @@ func (r *Registry) Call(ctx context.Context, list List, request provider.Request
 
 		began := time.Now()
 		retried = retried || retries > 0
-		answer, err := r.try(ctx, ref, list.PricedOnly, retries, request, watch)
+		answer, err := retrying(ctx, retries, watch.Retry, func() (Answer, error) {
+			info, err := r.info(ctx, ref)
+			if err != nil {
+				return Answer{}, r.fitToShow(ref, err)
+			}
+			result, err := use(ref, info)
+			return Answer{Result: result, By: ref, Info: info}, err
+		})
 		if err == nil {
-			if r.rests.end(ref); ref.standsIn {
+			if ref.standsIn {
 				answer.Because = because
 			}
 			return answer, nil
 		}
-		failure := passable(ref, err)
+		failure := list.passable(ref, err)
 		if failure == nil {
 			return Answer{}, err
 		}
@@ -109,7 +141,7 @@ func (r *Registry) Call(ctx context.Context, list List, request provider.Request
 		if !ref.standsIn {
 			because = failure.Message
 		}
-		if isOutage(failure) {
+		if isOutage(failure) || cannotStart(err) {
 			r.rests.begin(ref, failure, began, time.Now())
 		}
 		if len(line) > 0 && watch.Retry != nil {
@@ -119,43 +151,28 @@ func (r *Registry) Call(ctx context.Context, list List, request provider.Request
 	return Answer{}, &missed
 }
 
-func (r *Registry) try(ctx context.Context, ref Ref, pricedOnly bool, retries int, request provider.Request, watch Watch) (Answer, error) {
-	return retrying(ctx, retries, watch.Retry, func() (Answer, error) {
-		info, err := r.info(ctx, ref)
-		switch {
-		case err != nil:
-			return Answer{}, r.fitToShow(ref, err)
-		case ref.standsIn && pricedOnly && info.Price == nil:
-			return Answer{}, errUnpriced
-		// The engine fitted the request to the first model, and some servers cut a long one without a word.
-		case ref.standsIn && info.ContextWindow > 0 && EstimateInput(request) > info.ContextWindow:
-			return Answer{}, &provider.Error{Kind: provider.ContextTooLong, Message: fmt.Sprintf("model %s: the request passes its context window", ref)}
-		}
-		result, err := r.CallOnce(ctx, ref, request, watch)
-		return Answer{Result: result, By: ref, Info: info}, err
-	})
-}
-
 var errUnpriced = errors.New("maxCost cannot be kept, because its price is unknown")
 
 func isOutage(e *provider.Error) bool { return e.Retryable() || e.Kind == provider.QuotaSpent }
 
-// passable returns err as a reason to try the next model, or nil if it ends the call. A
-// fallback that is set up wrongly must not make an outage worse than it is without one.
-func passable(ref Ref, err error) *provider.Error {
-	if failure, ok := errors.AsType[*provider.Error](err); ok {
-		if isOutage(failure) || ref.standsIn && failure.Kind == provider.Auth {
-			return failure
-		}
-		return nil
+func cannotStart(err error) bool {
+	_, is := errors.AsType[*supervisor.StartError](err)
+	return is
+}
+
+// passable returns err as a reason to try the next model, or nil if it ends the call. No
+// fault of a fallback does, or an outage would be worse with it than without.
+func (l List) passable(ref Ref, err error) *provider.Error {
+	if failure, ok := errors.AsType[*provider.Error](err); ok && (ref.standsIn || isOutage(failure)) {
+		return failure
 	}
-	if _, cannotStart := errors.AsType[*supervisor.StartError](err); ref.standsIn && (cannotStart || errors.Is(err, errUnpriced)) {
+	if len(l.Models) > 1 && (cannotStart(err) || errors.Is(err, errUnpriced)) {
 		return &provider.Error{Kind: provider.BadRequest, Message: fmt.Sprintf("model %s: %v", ref, err)}
 	}
 	return nil
 }
 
-// rests remembers the models whose last call met an outage.
+// rests remembers the models whose last call met an outage, or a plugin that cannot start.
 type rests struct {
 	mu      sync.Mutex
 	byModel map[string]rest

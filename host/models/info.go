@@ -19,15 +19,22 @@ type Info struct {
 	Price         *config.Price // nil if unknown
 }
 
-// Info asks the provider about the model once, and fills the gaps from the
-// catalog. A price in the config file wins. Its errors are those of CallOnce.
-func (r *Registry) Info(ctx context.Context, ref Ref) (Info, error) {
-	return retrying(ctx, r.config.ModelRetries, nil, func() (Info, error) {
-		info, err := r.info(ctx, ref)
-		return info, r.fitToShow(ref, err)
+// Info describes the list's first model or, while that cannot be had, the first fallback that
+// can. Its errors are those of Call.
+func (r *Registry) Info(ctx context.Context, list List) (Info, error) {
+	if known, ok := r.infos.Load(list.Models[0].String()); ok {
+		return known.(Info), nil
+	}
+	answer, err := r.inTurn(ctx, list, Watch{}, func(ref Ref, info Info) (Result, error) {
+		if ref.standsIn && list.forbids(info) {
+			return Result{}, errUnpriced
+		}
+		return Result{}, nil
 	})
+	return answer.Info, err
 }
 
+// info asks the provider about the model once, and fills the gaps from the catalog. A price in the config file wins.
 func (r *Registry) info(ctx context.Context, ref Ref) (Info, error) {
 	name := ref.String()
 	if known, ok := r.infos.Load(name); ok {

@@ -147,16 +147,24 @@ func (s *State) failAttempt(t *task, result Result, mayRetry bool) {
 	t.Class, t.Reason, t.LastFailure = result.Failure.Class, result.Failure.Reason, result.Failure.Reason
 	s.storeOutput(t, result)
 	policy := t.settings().Retry.Policy()
-	if !mayRetry || t.Class == plan.FailBudget || t.Tries >= policy.Attempts || !slices.Contains(policy.On, t.Class) {
+	if !mayRetry || t.inOutage() || t.Class == plan.FailBudget || t.Tries >= policy.Attempts || !slices.Contains(policy.On, t.Class) {
 		s.end(t, api.Failed)
 		return
 	}
+	s.abandon(t, t.Reason)
 	s.release(t)
 	s.setState(t, api.Pending)
 	t.RetryAt = s.now + policy.Backoff
 	s.taskEvent(t, api.EventTaskRetrying, "Task will be retried", "failed and will be retried: "+t.Reason,
 		api.EventData{FailureClass: t.Class, RetryAt: t.RetryAt})
 	s.offer(t)
+}
+
+// abandon gives up the session of a task's attempt, if one is under way.
+func (s *State) abandon(t *task, why string) {
+	if t.SessionID != "" && (t.State == api.Working || t.State == api.NeedsInput || t.parked()) {
+		s.changes.Abandoned = append(s.changes.Abandoned, Abandoned{t.SessionID, why})
+	}
 }
 
 // Asking reports that a person owes an attempt an answer, or no longer does.

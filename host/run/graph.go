@@ -110,6 +110,9 @@ func (s *State) reindex() {
 
 // end gives a task its last state. Call settle afterwards.
 func (s *State) end(t *task, state api.State) {
+	if state != api.Completed {
+		s.abandon(t, t.Reason)
+	}
 	s.release(t)
 	s.setState(t, state)
 	t.CompletedAt, t.RetryAt, t.Parking = s.now, 0, Parking{}

@@ -116,10 +116,10 @@ func (s *State) Outlasts(ticket Ticket, outage Outage) (parks bool, whyNot strin
 	return true, ""
 }
 
-// mayPark holds for a task with no retry of its own. One that its form implies is used up first.
+// mayPark holds for a task with no retry of its own.
 func (t *task) mayPark() bool {
 	retry := t.settings().Retry
-	return t.kind() == plan.KindAgent && (retry == nil || retry.Implied && t.Tries >= retry.Policy().Attempts)
+	return t.kind() == plan.KindAgent && (retry == nil || retry.Implied)
 }
 
 func (d Down) delay() time.Duration { return max(cmp.Or(d.Wait, probeInterval), shortestPark) }

@@ -139,19 +139,19 @@ func TestAProbeThatNeverEndsTimesOut(t *testing.T) {
 	}
 }
 
-func TestAV1TaskMakesItsThreeAttemptsBeforeItIsParked(t *testing.T) {
-	for retry, want := range map[string][]bool{"": {false, false, true}, `"retry":{},`: {false, false, false}} {
+func TestAV1TaskWithNoRetryIsParkedInItsFirstAttemptAndOnlyOnce(t *testing.T) {
+	for retry, want := range map[string][]bool{"": {true, false}, `"retry":{},`: {false, false, false}} {
 		w := newWorld(t, []byte(`{"formatVersion":1,"name":"n","description":"d","objective":"o","finalTaskID":"a","completionCriteria":["done"],"requiredGates":[],
 			"phases":[{"id":"p","ordinal":1,"name":"P","barrier":{"kind":"all"},"taskIDs":["a"]}],
 			"tasks":[{`+retry+`"id":"a","phaseID":"p","name":"A","kind":"synthesize","prompt":"p","dependsOn":[],"output":{"kind":"text"}}]}`), 1)
 		var got []bool
 		for range want {
-			parked, _ := w.meet(w.onlyJob(), down("new", time.Hour))
+			parked, _ := w.meet(w.onlyJob(), down("new", 4*time.Hour))
 			got = append(got, parked)
 			w.sleep()
 		}
-		if !slices.Equal(got, want) {
-			t.Errorf("with %q, parked is %v", retry, got)
+		if !slices.Equal(got, want) || w.state.State != api.Failed {
+			t.Errorf("with %q, parked is %v and the run is %s", retry, got, w.state.State)
 		}
 	}
 }
@@ -159,6 +159,9 @@ func TestAV1TaskMakesItsThreeAttemptsBeforeItIsParked(t *testing.T) {
 func TestAParkedAuditKeepsItsAttemptForSixHours(t *testing.T) {
 	w := oneAgent(t, "", `"contract":{"criteria":[{"id":"c","text":"It is so"}],"maxAuditAttempts":2},`)
 	w.end(w.onlyJob(), value(`"done"`))
+	look := w.onlyJob().Ticket
+	delete(w.jobs, look)
+	w.state.LookEnded(look, run.Look{})
 	first, began := w.onlyJob(), w.now
 	for job := first; w.now.Sub(began) < 6*time.Hour; {
 		w.meet(job, down("known", 0))

@@ -103,6 +103,7 @@ func (m *machine) finishJob(t *rapid.T) {
 		for _, id := range job.Criteria {
 			verdict.Criteria = append(verdict.Criteria, run.Finding{ID: id, Status: pick(t, "status", api.Pass, api.Fail, api.Uncertain)})
 		}
+		delete(m.open, job.SessionID)
 		m.state.AuditEnded(ticket, verdict, "")
 	case fails:
 		m.end(job, failure(pick(t, "class", plan.FailTransient, plan.FailQuality, plan.FailEnvironment)))
@@ -278,6 +279,9 @@ func (m *machine) stepAndCheck(*rapid.T) {
 	m.checkParked(view)
 	if view.State.Ended() && len(m.jobs)+len(m.held)+len(m.waiting) > 0 {
 		m.t.Fatalf("a run that is %s holds jobs %v and locks %v %v", view.State, m.jobs, m.held, m.waiting)
+	}
+	if view.State.Ended() && len(m.open) > 0 {
+		m.t.Fatalf("a run that is %s has left the sessions %v open", view.State, m.open)
 	}
 }
 

@@ -144,6 +144,7 @@ func (s *State) downstream(targets []*task) map[*task]bool {
 
 // dropOutput makes t pending, whatever it was. It leaves the counts to reindex.
 func (s *State) dropOutput(t *task) {
+	s.abandon(t, "the task was reset")
 	s.release(t)
 	if t.Artifact != 0 {
 		s.changes.Invalidated = append(s.changes.Invalidated, t.Artifact)

@@ -158,7 +158,12 @@ type Changes struct {
 	// Gates is the gates and human tasks among Tasks.
 	Gates []Gate
 	Jobs  []Job
+	// Abandoned is the sessions that will not be resumed, and that no job may be left to close.
+	Abandoned []Abandoned
 }
+
+// Abandoned is a session whose attempt or audit has ended with no answer.
+type Abandoned struct{ SessionID, Why string }
 
 // New returns a queued run. The header gives its identity, grant and concurrency.
 func New(header Header, p *plan.Plan, now time.Time, actor string) *State {

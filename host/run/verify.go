@@ -188,6 +188,9 @@ func (s *State) AuditEnded(ticket Ticket, verdict *Verdict, problem string) {
 	round, claim := s.Round, s.roundClaim
 	s.spend(nil, Spend{Turns: claim.calls, Usage: nothingSpent().Usage})
 	s.calls, claim.calls = s.calls-claim.calls, 0
+	if problem != "" {
+		s.abandonAudit(problem)
+	}
 	round.Auditing, round.Interruptions, round.Verdict, round.AuditProblem = false, 0, nil, problem
 
 	var result Result
@@ -205,6 +208,12 @@ func (s *State) AuditEnded(ticket Ticket, verdict *Verdict, problem string) {
 	}
 	s.storeArtifact(api.Artifact{Kind: "completion-audit", SessionID: round.SessionID, Attempt: round.AuditAttempts}, result)
 	s.continueRound()
+}
+
+func (s *State) abandonAudit(why string) {
+	if s.Round.Auditing {
+		s.changes.Abandoned = append(s.changes.Abandoned, Abandoned{s.Round.SessionID, why})
+	}
 }
 
 func (s *State) decideRound() {
@@ -257,6 +266,7 @@ func (s *State) closeRound(status string, outcome api.Outcome, summary string) {
 		s.dropClaim(s.roundClaim)
 	}
 	s.roundClaim = nil
+	s.abandonAudit(summary)
 	round := s.Round
 	round.Parking, round.RetryAt = Parking{}, 0
 	round.Status, round.Summary, round.UpdatedAt, round.Auditing = status, summary, s.now, false

@@ -37,6 +37,8 @@ type world struct {
 	waiting     map[run.Ticket]bool
 	held        map[run.Ticket]bool
 	jobs        map[run.Ticket]run.Job
+	// open has the sessions that have neither answered nor been abandoned.
+	open map[string]bool
 	// started is told of each job.
 	started func(run.Job)
 }
@@ -50,6 +52,7 @@ func newWorld(t failer, planJSON []byte, concurrency int) *world {
 		t.Fatalf("the plan is not valid: %v\n%s", issues, planJSON)
 	}
 	w := &world{t: t, plan: doc.Plan, now: time.UnixMilli(1_000_000), records: map[string]storedRecord{}, invalid: map[int64]bool{}, grantAtOnce: true}
+	w.open = map[string]bool{}
 	w.forgetClaims()
 	header := run.Header{RunInfo: api.RunInfo{ID: run.IDPrefix + "x", Grant: plan.ModeEdits}, MaxConcurrency: concurrency}
 	w.state = run.New(header, w.plan, w.now, "tester")
@@ -95,7 +98,13 @@ func (w *world) step() {
 	for _, sequence := range changes.Invalidated {
 		w.invalid[sequence] = true
 	}
+	for _, session := range changes.Abandoned {
+		delete(w.open, session.SessionID)
+	}
 	for _, job := range changes.Jobs {
+		if job.SessionID != "" {
+			w.open[job.SessionID] = true
+		}
 		if _, running := w.jobs[job.Ticket]; running {
 			w.t.Fatalf("ticket %d has two jobs at once", job.Ticket)
 		}
@@ -133,6 +142,9 @@ func (w *world) restart(down time.Duration) {
 
 func (w *world) end(job run.Job, result run.Result) {
 	delete(w.jobs, job.Ticket)
+	if result.Failure == nil {
+		delete(w.open, job.SessionID)
+	}
 	w.state.AttemptEnded(job.Ticket, result)
 }
 

@@ -41,6 +41,7 @@ type actor struct {
 	dropped    bool
 	held       map[run.Ticket]*lockRequest
 	running    map[run.Ticket]*job
+	tidied     chan struct{} // closes once the abandoned sessions are closed; nil if none is left
 	workspaces map[string]*workspace.Workspace
 	watches    map[string]*evidence.Watch
 	timer      *time.Timer
@@ -86,7 +87,7 @@ func (a *actor) activate(crashed bool) error {
 func (a *actor) unlock() {
 	defer a.mu.Unlock()
 	finished := !a.active || a.state.State.Ended() && a.unsynced.Load() == 0
-	if len(a.running) > 0 || !finished && !a.dropped {
+	if len(a.running) > 0 || a.tidied != nil || !finished && !a.dropped {
 		return
 	}
 	a.dropped = true
@@ -160,7 +161,7 @@ func (a *actor) step(writes []store.Write, awaited bool) (wait func() error) {
 			go a.poke() // so that it leaves memory
 		}
 	}))
-	if !awaited && len(changes.Events) == 0 && len(changes.Jobs) == 0 {
+	if !awaited && len(changes.Events)+len(changes.Jobs)+len(changes.Abandoned) == 0 {
 		a.lane.Queue(writes...)
 		return nil
 	}
@@ -168,6 +169,7 @@ func (a *actor) step(writes []store.Write, awaited bool) (wait func() error) {
 	for _, spec := range changes.Jobs {
 		a.startJob(spec, wait)
 	}
+	a.closeSessions(changes.Abandoned, wait)
 	return wait
 }
 

@@ -52,8 +52,7 @@ type Deps struct {
 	Evidence    *evidence.Keeper
 	Redact      *redact.Redactor
 	Log         hclog.Logger
-	// Outbox is nil if the config names no target to notify.
-	Outbox *notify.Outbox
+	Outbox      *notify.Outbox
 }
 
 // Runner drives every live run.
@@ -243,17 +242,17 @@ func (r *Runner) Delete(runID string, alongside ...store.Write) (*Setup, error) 
 			defer a.unlock()
 			return nil, api.Errorf(api.InvalidTransition, "cannot delete run %s: it is %s; stop it first", runID, a.state.State)
 		}
-		if len(a.running) == 0 {
+		if len(a.running) == 0 && a.tidied == nil {
 			defer a.unlock()
 			a.active = false // so that it leaves memory, whichever way this goes
 			r.overlaps.leave(a.id)
 			r.ended.Remove(a.id)
 			return a.setup, a.lane.Commit(append(a.deletion(), alongside...)...)
 		}
-		ceasing := slices.Collect(maps.Values(a.running))
+		writers := a.sessionWriters(func(*job) bool { return true })
 		a.unlock()
-		for _, j := range ceasing {
-			<-j.done // it may still write to its session
+		for _, done := range writers {
+			<-done
 		}
 	}
 }

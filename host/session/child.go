@@ -95,7 +95,7 @@ func (c *invocation) delegate(ctx context.Context, args taskArguments) (tools.Re
 		}
 	}
 	child := c.manager.newSession(job)
-	child.parent = c.session
+	child.parent, child.probing = c.session, c.probing
 
 	done, err := child.work(ctx)
 	result := tools.Result{Output: done.Text, Metadata: map[string]any{"sessionId": job.ID}}

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"reeve/host/store"
@@ -58,9 +57,6 @@ func (s *session) Complete(ctx context.Context, request engine.Request) (engine.
 	if err := s.log.sync(); err != nil {
 		return engine.Entry{}, err
 	}
-	if s.model, err = s.Models.Info(ctx, s.Route.Model); err != nil { // a plan review may have changed the model
-		return engine.Entry{}, err
-	}
 	if err := s.Owner.Admit(s.model.Price != nil); err != nil {
 		return engine.Entry{}, err
 	}
@@ -71,9 +67,6 @@ func (s *session) Complete(ctx context.Context, request engine.Request) (engine.
 	}
 	answer, err := s.callModel(ctx, call, reply)
 	s.setStatus(busy)
-	if e, ok := errors.AsType[*provider.Error](err); ok && e.Kind == provider.ContextTooLong {
-		err = engine.ErrContextTooLong
-	}
 	if err != nil {
 		return engine.Entry{}, err
 	}

@@ -91,21 +91,25 @@ type session struct {
 	profile config.Agent
 	model   models.Info
 	system  systemPrompt
+	// outgrown is why the last model call failed, if only a fallback found it too long.
+	outgrown *models.Unavailable
 
 	parent      *session
 	standalone  bool
 	extraSystem string // a standalone prompt's own
 
 	status    atomic.Pointer[api.SessionStatus]
-	hasGrants atomic.Bool // false if it is sure to have none
-	asking    sync.Mutex  // a session has one open request at a time
+	hasGrants atomic.Bool  // false if it is sure to have none
+	probing   *atomic.Bool // Probe, until a model has answered the job or any of its sub-agents
+	asking    sync.Mutex   // a session has one open request at a time
 
 	steps     int // model calls of this turn
 	fruitless int // requests of the engine since anything was achieved
 }
 
 func (m *Manager) newSession(job Job) *session {
-	s := &session{Deps: &m.Deps, manager: m, Job: job, profile: m.Config.Agents[job.Route.Agent]}
+	s := &session{Deps: &m.Deps, manager: m, Job: job, profile: m.Config.Agents[job.Route.Agent], probing: &atomic.Bool{}}
+	s.probing.Store(job.Probe)
 	if job.Auditor {
 		s.profile = auditor
 	}
@@ -199,8 +203,8 @@ func (s *session) turn(ctx context.Context) (string, error) {
 		}
 		return s.outsideTurn(ctx, conn)
 	}
-	if s.model, err = s.Models.Info(ctx, s.Route.Model); err != nil {
-		return "", err
+	if s.model, err = s.Models.Info(ctx, s.models()); err != nil {
+		return "", s.outage(err)
 	}
 	turn := engine.Turn{Transcript: s.log.forEngine(), ContextWindow: s.model.ContextWindow}
 	s.steps = 0
@@ -210,7 +214,7 @@ func (s *session) turn(ctx context.Context) (string, error) {
 		}
 	}
 	answer, err := engine.NewClient(conn).Run(ctx, turn, s)
-	return s.clean(answer), err
+	return s.clean(answer), s.outage(err)
 }
 
 // endTurn leaves a turn that will not be resumed complete, with a note of why it failed, if it did.

@@ -14,11 +14,12 @@ import (
 const (
 	recordColumns = `id, project_id, run_id, task_id, parent_id, root_id, title, agent, directory, granted, mode, created_at, updated_at, plan_mode, env`
 
-	insertRecord     store.Statement = `INSERT INTO sessions (` + recordColumns + `) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
-	updateRecord     store.Statement = `UPDATE sessions SET title = ?, agent = ?, mode = ?, plan_mode = ?, busy = ?, updated_at = ? WHERE id = ?`
-	markIdle         store.Statement = `UPDATE sessions SET busy = FALSE WHERE id = ?`
-	selectRecord     store.Statement = `SELECT ` + recordColumns + ` FROM sessions WHERE id = ?`
-	selectFamily     store.Statement = `SELECT ` + recordColumns + ` FROM sessions WHERE root_id = ? ORDER BY rowid DESC`
+	insertRecord store.Statement = `INSERT INTO sessions (` + recordColumns + `) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+	updateRecord store.Statement = `UPDATE sessions SET title = ?, agent = ?, mode = ?, plan_mode = ?, busy = ?, updated_at = ? WHERE id = ?`
+	markIdle     store.Statement = `UPDATE sessions SET busy = FALSE WHERE id = ?`
+	selectRecord store.Statement = `SELECT ` + recordColumns + ` FROM sessions WHERE id = ?`
+	// A sub-agent's id is its parent's, an underscore and more. The range lets the index find them.
+	selectSubtree    store.Statement = `SELECT ` + recordColumns + ` FROM sessions WHERE id = ?1 OR id BETWEEN ?1 || '_' AND ?1 || '_~' ORDER BY rowid DESC`
 	selectBusy       store.Statement = `SELECT ` + recordColumns + ` FROM sessions WHERE busy`
 	selectStandalone store.Statement = `SELECT ` + recordColumns + ` FROM sessions WHERE project_id = ? AND root_id = id
 		ORDER BY updated_at DESC, id DESC LIMIT ?`

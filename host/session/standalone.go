@@ -193,7 +193,7 @@ func (m *Manager) prepareTurn(id string, prompt api.Prompt) (*session, *userTurn
 
 func (m *Manager) storedSession(r record, route Route, lane *store.Lane, owner Owner) *session {
 	return m.newSession(Job{
-		ID: r.ID, ProjectID: r.ProjectID, Route: route, Grant: r.Grant, Env: r.env, Resume: true, Lane: lane, Owner: owner,
+		ID: r.ID, ProjectID: r.ProjectID, RunID: r.RunID, Route: route, Grant: r.Grant, Env: r.env, Resume: true, Lane: lane, Owner: owner,
 		Workspace: workspace.Open(m.Sandbox, m.Home, r.ProjectID, r.Directory),
 	})
 }
@@ -227,7 +227,7 @@ func (s *session) finishTurn(ctx context.Context, user *userTurn) Outcome {
 	s.endTurn(s.messageError(ctx, cause, err))
 	var stranded error
 	if losses > 0 && err != nil { // a sub-agent may still be waiting to be resumed
-		stranded = s.manager.abandon(s.ID, s.Lane, "the turn that started it ended")
+		_, stranded = s.manager.endStoredTurns(s.ID, s.Lane, "the turn that started it ended")
 	}
 	ended := user.record.update(false)
 	if errors.Is(err, api.ErrShuttingDown) {
@@ -261,7 +261,7 @@ func (m *Manager) Delete(id string) error {
 		m.Abort(id)
 	}
 	defer m.release(id, func() {})
-	family, err := m.records(selectFamily, id)
+	family, err := m.records(selectSubtree, id)
 	if err != nil {
 		return err
 	}
@@ -304,25 +304,9 @@ func (m *Manager) Recover() error {
 	}
 	cutOff, busyErr := m.records(selectBusy)
 	for _, root := range cutOff {
-		err = errors.Join(err, m.abandon(root.ID, lane, daemonStopped))
+		_, endErr := m.endStoredTurns(root.ID, lane, daemonStopped)
+		err = errors.Join(err, endErr)
 		lane.Queue(root.cutOff())
 	}
 	return errors.Join(err, busyErr, lane.Commit())
-}
-
-// abandon ends each stored turn of a standalone session and its sub-agents that was cut off.
-func (m *Manager) abandon(rootID string, lane *store.Lane, why string) error {
-	if err := lane.Commit(); err != nil {
-		return err
-	}
-	family, err := m.records(selectFamily, rootID)
-	for _, r := range family {
-		s := m.storedSession(r, Route{Agent: r.Agent}, lane, nil)
-		err = errors.Join(err, s.log.load(m.Store))
-		if last := s.log.entry(len(s.log.entries) - 1); last != nil && last.Kind != engine.Note && !last.forEngine().IsAnswer() {
-			s.Route.Model.Provider, s.Route.Model.Model = last.Provider, last.Model
-			s.endTurn(&api.MessageError{Name: api.MessageAbortedError, Data: api.MessageErrorData{Message: why}})
-		}
-	}
-	return err
 }

@@ -42,14 +42,14 @@ func notice(t *testing.T, h *harness.Reeve, start string) []string {
 
 func TestCandidatesAreCalledInOrderAndOnceEach(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t, harness.Config("{model_retries: 4, models: {memory_assistant: mock/a, memory_extractor: mock/b, small: mock/a, main: mock/c}}"))
+	h := harness.Start(t, harness.Config("{model_retries: 4, models: {memory_assistant: [mock/a, mock/a2], memory_extractor: mock/b, small: mock/a, main: [mock/b, mock/c]}}"))
 	failing := h.Model.Script(mockmodel.Fail(503, "busy"))
 	h.Post(sideChat, M{"message": failing.Marker}).OK()
 	var called []string
 	for _, request := range failing.Requests() {
 		called = append(called, request.Model)
 	}
-	harness.Equal(t, called, []string{"a", "b", "c"})
+	harness.Equal(t, called, []string{"a", "a2", "b", "c"})
 
 	prose := h.Model.Script(mockmodel.Say("no JSON here"))
 	harness.Equal(t, h.Post(sideChat, M{"message": prose.Marker}).Str("text"), "no JSON here")

@@ -33,11 +33,11 @@ var noCredit = mockmodel.Turn{Status: 429, Code: "insufficient_quota", Text: "no
 func TestWhichFailuresGoToTheNextModel(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, harness.Config(`{model_retries: 1, models: {pair: [mock/role, mock/spare]}, agents: {paired: {model: [mock/profile, mock/spare]}},
-		prices: {mock/dear: {input: 1, output: 1}, mock/cheap: {input: 1000, output: 0}}, providers: {keyless: {plugin: openai, api_key_env: NOT_SET},
+		prices: {mock/dear: {input: 1, output: 1}, mock/cheap: {input: 1000, output: 0}}, providers: {keyless: {plugin: openai, api_key_env: NOT_SET}, gone: {plugin: /no/such/plugin},
 		mock: {options: {context_windows: {tiny: 10}}}}}`))
 	failures := map[string]mockmodel.Turn{
 		"down": mockmodel.Fail(503, "busy"), "later": comeBackIn(3600), "bad": mockmodel.Fail(400, "bad"), "locked": mockmodel.Fail(401, "bad key"),
-		"spent": noCredit, "spent2": noCredit, "spent3": noCredit, "spent4": noCredit, "spent5": noCredit, "role": noCredit, "profile": noCredit, "dear": noCredit,
+		"spent": noCredit, "spent2": noCredit, "spent3": noCredit, "spent4": noCredit, "spent5": noCredit, "spent6": noCredit, "role": noCredit, "profile": noCredit, "dear": noCredit,
 	}
 	for name, c := range map[string]struct {
 		member string
@@ -45,16 +45,20 @@ func TestWhichFailuresGoToTheNextModel(t *testing.T) {
 		asked  string
 		class  string
 	}{
-		"down pays its backoff once": {"model", []string{"mock/down", "mock/spare"}, "down down spare spare", ""},
-		"out of quota":               {"model", m{"model": []string{"mock/spent", "mock/spare"}}, "spent spare spare", ""},
-		"a long wait":                {"model", []string{"mock/later", "mock/spare"}, "later spare spare", ""},
-		"a role":                     {"model", "pair", "role spare spare", ""},
-		"a profile":                  {"agent", "paired", "profile spare spare", ""},
-		"a fallback with no key":     {"model", []string{"mock/spent2", "keyless/x", "mock/spare"}, "spent2 spare spare", ""},
-		"a bad request":              {"model", []string{"mock/bad", "mock/spare"}, "bad", "terminal"},
-		"a refused key":              {"model", []string{"mock/locked", "mock/spare"}, "locked", "environment"},
-		"none is left":               {"model", []string{"mock/spent3", "mock/spent4"}, "spent3 spent4", "environment"},
-		"a window that is too small": {"model", []string{"mock/spent5", "mock/tiny"}, "spent5", "terminal"},
+		"down pays its backoff once":  {"model", []string{"mock/down", "mock/spare"}, "down down spare spare", ""},
+		"out of quota":                {"model", m{"model": []string{"mock/spent", "mock/spare"}}, "spent spare spare", ""},
+		"a long wait":                 {"model", []string{"mock/later", "mock/spare"}, "later spare spare", ""},
+		"a role":                      {"model", "pair", "role spare spare", ""},
+		"a profile":                   {"agent", "paired", "profile spare spare", ""},
+		"a fallback with no key":      {"model", []string{"mock/spent2", "keyless/x", "mock/spare"}, "spent2 spare spare", ""},
+		"a first model with no key":   {"model", []string{"keyless/y", "mock/spare"}, "spare spare", ""},
+		"a first plugin that is gone": {"model", []string{"gone/x", "mock/spare"}, "spare spare", ""},
+		"no plugin that starts":       {"model", []string{"gone/y", "keyless/z"}, "", "environment"},
+		"a fallback's bad request":    {"model", []string{"mock/spent6", "mock/bad", "mock/spare"}, "spent6 bad spare bad spare", ""},
+		"a bad request":               {"model", []string{"mock/bad", "mock/spare"}, "bad", "terminal"},
+		"a refused key":               {"model", []string{"mock/locked", "mock/spare"}, "locked", "environment"},
+		"none is left":                {"model", []string{"mock/spent3", "mock/spent4"}, "spent3 spent4", "environment"},
+		"a window that is too small":  {"model", []string{"mock/spent5", "mock/tiny", "mock/spare"}, "spent5 spare spare", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			script := failing(h, failures, mockmodel.Inspect(), mockmodel.Say("ok"))
@@ -67,6 +71,11 @@ func TestWhichFailuresGoToTheNextModel(t *testing.T) {
 	capped := harness.Plan(reader("a", script.Marker)).With("model", []string{"mock/dear", "mock/unpriced", "mock/cheap"}).With("budget", m{"maxCost": 1, "maxTurns": 1})
 	harness.Equal(t, *h.Run(capped).Want(api.Completed).Usage.Cost, 0.01)
 	harness.Equal(t, asked(script), "dear cheap")
+	harness.Equal(t, *h.Run(capped.With("model", []string{"gone/z", "mock/unpriced", "mock/cheap"})).Want(api.Completed).Usage.Cost, 0.01)
+
+	repaired := reader("a", h.Model.Sequence(mockmodel.Say("words"), mockmodel.Say("1")).Marker).With("output", m{"kind": "json"})
+	run := h.Run(harness.Plan(repaired).With("model", []string{"gone/x", "mock/spare"})).Want(api.Completed)
+	harness.Equal(t, len(history(t, h, run.ID, api.EventModelChanged)), 1) // not again in the repair turn
 }
 
 func TestAChangeOfModelIsToldToPeopleAndNotToModels(t *testing.T) {
@@ -106,4 +115,29 @@ func TestTheFirstModelIsUsedAgainOnceItIsBack(t *testing.T) {
 	run := h.Run(harness.Plan(harness.Agent("a", script.Marker))).Want(api.Completed)
 	harness.Contains(t, h.Get("/session/"+run.Task("a").SessionID+"/message").OK().Body, "mock/first answers again")
 	harness.Equal(t, len(history(t, h, run.ID, api.EventModelChanged)), 2)
+}
+
+func TestSubAgentsAndAuditsFollowTheirLists(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, harness.Config(`{models: {main: [mock/first, mock/spare], audit: [mock/judge, mock/deputy]},
+		agents: {scout: {description: Looks, mode: subagent, permission: plan, model: [mock/own, mock/other]}}}`))
+	failures := map[string]mockmodel.Turn{"first": noCredit, "judge": noCredit, "own": noCredit}
+	scout, heir := failing(h, failures, mockmodel.Say("seen")), failing(h, failures, mockmodel.Say("seen too"))
+	parent := failing(h, failures, mockmodel.Use("task", subAgent("scout", scout)).And("task", subAgent("explore", heir)), mockmodel.Say("ok"))
+	auditor := failing(h, failures, mockmodel.Inspect(), mockmodel.Pass("a").Turn())
+
+	run := h.Run(harness.Plan(harness.Agent("a", parent.Marker)).With("contract", m{"criteria": []m{criterion("a").With("text", auditor.Marker)}})).Want(api.Completed)
+	harness.Equal(t, []string{asked(scout), asked(heir), asked(auditor)}, []string{"own other", "spare", "judge deputy deputy"})
+	harness.Contains(t, h.CLI("events", run.ID).Stdout, "mock/other answers in place of mock/own", "The audit changed model: mock/deputy")
+}
+
+func TestAFallbackThatCannotHelpStillLetsATaskPark(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, harness.Config("providers: {mock: {options: {context_windows: {tiny: 10}}}}"))
+	failures := map[string]mockmodel.Turn{"later": comeBackIn(3600), "typo": mockmodel.Fail(404, "no such model")}
+	for fallback, why := range map[string]string{"mock/typo": "no such model", "mock/tiny": "context window"} {
+		id := h.StartRun(harness.Plan(reader("a", failing(h, failures).Marker)).With("model", []string{"mock/later", fallback}))
+		task := h.WaitFor(id, func(r *harness.Run) bool { return r.Task("a").Parked || r.State.Ended() }).Want(api.Working).Task("a")
+		harness.Contains(t, task.Reason, "slow down", why)
+	}
 }

@@ -1,6 +1,7 @@
 package runs_test
 
 import (
+	"strings"
 	"testing"
 
 	"reeve/integration/harness"
@@ -10,6 +11,10 @@ import (
 
 func comeBackIn(seconds int) mockmodel.Turn {
 	return mockmodel.Turn{Status: 429, Text: "slow down", RetryAfter: seconds}
+}
+
+func subAgent(profile string, s *mockmodel.Script) m {
+	return m{"description": "Look", "prompt": s.Marker, "subagent_type": profile}
 }
 
 // parked waits until a run has been parked n times, and returns it.
@@ -94,8 +99,11 @@ func TestAParkedChildOfAMapObeysPauseAndStop(t *testing.T) {
 	parked(t, h, id, 1)
 	h.CLI("pause", id).Want(0)
 	harness.Equal(t, h.GetRun(id).Want(api.Paused).Task("each-1").Parked, true)
+	harness.Contains(t, h.CLI("steer", id, "each", "hello").Want(1).Stderr, "it is a map", "each-1")
+	h.CLI("steer", id, "each-1", "only the first").Want(0)
 	h.CLI("retry", id, "each").Want(0)
 	parked(t, h, id, 2).Want(api.Working)
+	harness.Contains(t, script.Last().LastMessage(), "only the first")
 
 	h.CLI("stop", id).Want(0)
 	child := h.GetRun(id).Want(api.Stopped).Task("each-1")
@@ -104,13 +112,10 @@ func TestAParkedChildOfAMapObeysPauseAndStop(t *testing.T) {
 
 func TestASubAgentsOutageParksItsTaskAndSparesItsSibling(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t)
+	h := harness.Start(t, harness.Config("model_retries: 1"))
 	hit := h.Model.Sequence(mockmodel.Inspect(), comeBackIn(3600), mockmodel.Say("found it"))
 	spared := h.Model.Script(mockmodel.Inspect(), mockmodel.Inspect(), mockmodel.Inspect(), mockmodel.Say("nothing here"))
-	explore := func(s *mockmodel.Script) m {
-		return m{"description": "Look", "prompt": s.Marker, "subagent_type": "explore"}
-	}
-	parent := h.Model.Script(mockmodel.Use("task", explore(hit)).And("task", explore(spared)), mockmodel.Say("ok"))
+	parent := h.Model.Sequence(mockmodel.Use("task", subAgent("explore", hit)).And("task", subAgent("explore", spared)), comeBackIn(1), mockmodel.Say("ok"))
 	id := h.StartRun(harness.Plan(harness.Agent("a", parent.Marker)))
 	parked(t, h, id, 1)
 	harness.Equal(t, len(spared.Requests()), 4)
@@ -118,7 +123,8 @@ func TestASubAgentsOutageParksItsTaskAndSparesItsSibling(t *testing.T) {
 	h.CLI("retry", id).Want(0)
 	h.Wait(id).Want(api.Completed)
 	harness.Equal(t, parent.Last().ToolResults(), []string{"found it", "nothing here"})
-	harness.Equal(t, []int{len(parent.Requests()), len(hit.Requests()), len(spared.Requests())}, []int{2, 3, 4})
+	harness.Equal(t, []int{len(parent.Requests()), len(hit.Requests()), len(spared.Requests())}, []int{3, 3, 4})
+	harness.Equal(t, len(history(t, h, id, api.EventTaskParked)), 1) // the parent had its retries again
 }
 
 func TestAParkedAuditKeepsItsAttemptButNotStaleChecks(t *testing.T) {
@@ -140,4 +146,27 @@ func TestAParkedAuditKeepsItsAttemptButNotStaleChecks(t *testing.T) {
 		h.Wait(id).Want(want)
 		harness.Equal(t, len(auditor.Requests()), calls)
 	}
+}
+
+func TestStoppingAParkedTaskClosesItsSessions(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, harness.Config("permission: full"))
+	scribble := mockmodel.Bash(`touch "$TMPDIR/x" && echo "$TMPDIR" >> folders`)
+	child := h.Model.Script(scribble, comeBackIn(3600))
+	id := h.StartRun(harness.Plan(harness.Agent("a", h.Model.Script(scribble, mockmodel.Use("task", subAgent("general", child))).Marker)))
+	session := parked(t, h, id, 1).Task("a").SessionID
+	folders := func() []bool {
+		paths := strings.Fields(h.ReadFile("folders"))
+		return []bool{h.Exists(paths[0]), h.Exists(paths[1])}
+	}
+	harness.Equal(t, folders(), []bool{true, true})
+
+	h.CLI("stop", id).Want(0)
+	harness.Eventually(t, "the temporary folders are gone", func() bool { return !folders()[0] && !folders()[1] })
+	for _, id := range []string{session, session + "_2_0"} {
+		harness.Eventually(t, "the transcript says why it ends", func() bool {
+			return h.Get("/session/"+id+"/message").OK().Get("@reverse.0.info.error.data.message").String() == "the run was stopped"
+		})
+	}
+	harness.Lacks(t, h.Get("/session/"+session+"/message").OK().Body, `"running"`)
 }
