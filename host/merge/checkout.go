@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"reeve/host/sandbox/gitdir"
+	"reeve/host/snapshot"
 	"reeve/schema/api"
 )
 
@@ -148,9 +149,11 @@ func (a *attempt) findIntact(ctx context.Context, checkout gitdir.Repo, s *surve
 	if err := g.run(ctx, "update-index", "-q", "--refresh"); err != nil {
 		return err
 	}
-	edited, err := g.list(ctx, "diff-files", "-z", "--name-only")
-	for _, name := range edited {
-		delete(s.intact, name)
+	edited, err := g.compared(ctx, "diff-files")
+	for _, c := range edited {
+		if c.from.mode != c.to.mode || !snapshot.Verbatim(filepath.Join(s.root, c.path), c.from.id) {
+			delete(s.intact, c.path)
+		}
 	}
 	for _, c := range present {
 		if info := s.intact[c.path]; info != nil && !c.to.isFile() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -96,12 +97,12 @@ func (p *preparation) mergeInto(ctx context.Context, onto string, bases []string
 		return "", nil, err
 	}
 	p.scratchAt = ""
-	if err := g.run(ctx, slices.Concat([]string{"merge-recursive"}, bases, []string{"--", onto, c.id})...); err != nil {
-		unmerged, _ := g.list(ctx, "ls-files", "-z", "--unmerged") // with none, it was no conflict
-		for _, entry := range unmerged {
-			_, path, _ := strings.Cut(entry, "\t")
-			conflicts = append(conflicts, path)
-		}
+	conflicts, err = g.merge(ctx, bases, onto, c.id)
+	incomplete := err != nil && conflicts == nil && p.removeMisjudged(ctx, g)
+	if incomplete {
+		conflicts, err = g.merge(ctx, bases, onto, c.id)
+	}
+	if err != nil {
 		return "", conflicts, err
 	}
 	tree, err := g.line(ctx, "write-tree")
@@ -115,8 +116,37 @@ func (p *preparation) mergeInto(ctx context.Context, onto string, bases []string
 	if err != nil {
 		return "", nil, err
 	}
-	p.scratchAt = result
+	if !incomplete {
+		p.scratchAt = result
+	}
 	return result, nil, nil
+}
+
+// merge merges a commit into a worktree that has the files of onto. A conflict is an error too.
+func (g git) merge(ctx context.Context, bases []string, onto, commit string) (conflicts []string, err error) {
+	if err = g.run(ctx, slices.Concat([]string{"merge-recursive"}, bases, []string{"--", onto, commit})...); err != nil {
+		unmerged, _ := g.list(ctx, "ls-files", "-z", "--unmerged") // with none, it was no conflict
+		for _, entry := range unmerged {
+			_, path, _ := strings.Cut(entry, "\t")
+			conflicts = append(conflicts, path)
+		}
+	}
+	return conflicts, err
+}
+
+// removeMisjudged removes the scratch files that git has just written and yet takes for edited, because
+// they predate their attributes. It will not merge over those, but does not mind a file that is missing.
+func (p *preparation) removeMisjudged(ctx context.Context, inScratch git) (removed bool) {
+	root, err := os.OpenRoot(p.scratch.Root)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	misjudged, _ := inScratch.compared(ctx, "diff-files") // the merge's own error will do
+	for _, c := range misjudged {
+		removed = root.Remove(c.path) == nil || removed
+	}
+	return removed
 }
 
 // scratchOf gives the scratch worktree the files of a commit, and returns calls that work in it.
@@ -151,6 +181,12 @@ func (p *preparation) conflict(ctx context.Context, paths []string, onto, target
 	}); at >= 0 {
 		work = p.Parts[at]
 	}
-	return &outcome{api.MergeConflict, reason, fmt.Sprintf("Merge in the run's worktree:\n  %s\n  %s\nResolve the conflict and commit there, then:\n  %s",
-		gitIn(work.Path, "reset", "--quiet", short(work.Tip)), gitIn(work.Path, "merge", cmp.Or(target, short(onto))), p.again())}
+	other := cmp.Or(target, short(onto))
+	advice := "Merge in the run's worktree:\n  %s\n  %s\nResolve the conflict and commit there, then:\n  %s"
+	command := gitIn(work.Path, "merge", other)
+	if !p.git().reaches(ctx, onto, work.From) { // a merge would bring along the commits that the work follows
+		advice = "Rebase in the run's worktree:\n  %s\n  %s\nResolve the conflict and continue the rebase there, then:\n  %s"
+		command = gitIn(work.Path, "rebase", "--autostash", "--onto", other, short(work.From))
+	}
+	return &outcome{api.MergeConflict, reason, fmt.Sprintf(advice, gitIn(work.Path, "reset", "--quiet", short(work.Tip)), command, p.again())}
 }

@@ -126,12 +126,17 @@ type change struct {
 }
 
 func (g git) changes(ctx context.Context, from, to string) ([]change, error) {
-	fields, err := g.list(ctx, "diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", from, to)
+	return g.compared(ctx, "diff-tree", "-r", from, to)
+}
+
+// compared returns what one of git's diff commands finds.
+func (g git) compared(ctx context.Context, command string, args ...string) ([]change, error) {
+	fields, err := g.list(ctx, append([]string{command, "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"}, args...)...)
 	var changes []change
 	for pair := range slices.Chunk(fields, 2) {
 		c := change{path: pair[len(pair)-1]}
 		if _, err := fmt.Sscanf(pair[0], ":%s %s %s %s", &c.from.mode, &c.to.mode, &c.from.id, &c.to.id); err != nil {
-			return nil, fmt.Errorf("git diff-tree printed %q in place of a change", pair[0])
+			return nil, fmt.Errorf("git %s printed %q in place of a change", command, pair[0])
 		}
 		changes = append(changes, c)
 	}

@@ -153,7 +153,7 @@ func (p *preparation) treeOfFiles(ctx context.Context, path string) (string, err
 	}
 	shot, err := p.merger.snapshots.Take(ctx, snapshot.Folder{ProjectID: p.Source.ProjectID, Dir: path, Skip: leftovers})
 	if len(shot.LeftOut) > 0 {
-		p.warn("git repositories inside the worktree are not committed: %s", nameSome(shot.LeftOut))
+		p.warn("what is in a submodule or a nested repository is not committed: %s", nameSome(shot.LeftOut))
 	}
 	return shot.Tree, err
 }
@@ -171,10 +171,12 @@ func (p *preparation) chooseParent(ctx context.Context, own *part, head string) 
 		own.From, own.Parent, own.Later = tip, tip, true
 	case g.reaches(ctx, head, own.Base):
 		own.Parent = head
-	case p.Onto != "" && g.reaches(ctx, head, p.Onto): // it was rebased
-		own.From, own.Parent = p.Onto, head
 	default:
 		own.Parent = own.Base
+		fork, _ := g.line(ctx, "merge-base", head, p.Onto)                     // there may be none
+		if fork != "" && (fork == p.Onto || !g.reaches(ctx, own.Base, fork)) { // it was rebased onto the target, which may have moved on
+			own.From, own.Parent = fork, head
+		}
 	}
 	return nil
 }

@@ -64,56 +64,67 @@ func copyIndexFile(from, to string) (string, error) {
 	return string(hash.Sum(nil)), nil
 }
 
-// copyIndex gives g the entries of the user's index, with no flags, and with times only
-// from the seed. It returns how many lie in the folder, and those that a sparse checkout lacks.
-func (g *git) copyIndex(ctx context.Context) (tracked int, sparse map[string]bool, err error) {
+// indexed is what an index has in a folder.
+type indexed struct {
+	tracked int
+	// sparse has the files that a sparse checkout lacks, from the top of the repository.
+	sparse     map[string]bool
+	submodules []string
+}
+
+// copyIndex gives g the entries of the user's index, with no flags, and with times only from the seed.
+func (g *git) copyIndex(ctx context.Context) (in indexed, err error) {
 	if g.userIndex == "" {
-		return 0, nil, nil
+		return in, nil
 	}
 	sum, err := copyIndexFile(g.userIndex, g.index())
 	if sum == "" {
-		return 0, nil, err
+		return in, err
 	}
 	entries, err := g.entries(ctx)
 	if err != nil {
-		return 0, nil, err
+		return in, err
 	}
 	seeded, err := g.takeSeed(ctx, sum, entries)
 	if err != nil {
-		return 0, nil, err
+		return in, err
 	}
 	believed := make(map[string]bool, len(seeded))
 	for _, entry := range seeded {
 		believed[entry] = entry[0] == 'H'
 	}
 	var removals, additions strings.Builder
-	sparse, last := map[string]bool{}, ""
+	in.sparse = map[string]bool{}
+	last := ""
 	for _, entry := range entries {
 		facts, name, _ := strings.Cut(entry, "\t") // "H 100644 ID 0"
-		if name != last && strings.HasPrefix(name, g.prefix) {
-			tracked++
+		rest, within := strings.CutPrefix(name, g.prefix)
+		if name != last && within {
+			if in.tracked++; strings.HasPrefix(facts[2:], "160000") {
+				in.submodules = append(in.submodules, rest)
+			}
 		}
 		if last = name; believed[entry] {
 			delete(believed, entry)
 			continue
 		}
 		additions.WriteString(facts[2:len(facts)-1] + "0\t" + name + "\x00")
-		if rest, within := strings.CutPrefix(name, g.prefix); within && strings.EqualFold(facts[:1], "S") {
+		if within && strings.EqualFold(facts[:1], "S") {
 			if _, err := os.Lstat(filepath.Join(g.dir, rest)); err != nil {
-				sparse[name] = true
+				in.sparse[name] = true
 			}
 		}
 	}
 	for entry := range believed {
 		removals.WriteString("0" + entry[len("H 100644"):] + "\x00")
 	}
-	if len(sparse) > 0 && !g.isSparse(ctx) {
-		sparse = nil
+	if len(in.sparse) > 0 && !g.isSparse(ctx) {
+		in.sparse = nil
 	}
 	if input := removals.String() + additions.String(); input != "" {
 		_, err = g.list(ctx, input, "update-index", "-z", "--index-info")
 	}
-	return tracked, sparse, err
+	return in, err
 }
 
 // takeSeed replaces g's index, which has the given digest and entries, by the seed, and returns that one's entries.

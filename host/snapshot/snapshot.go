@@ -51,8 +51,8 @@ type Snapshot struct {
 	// Tree is the folder's own: for a subfolder of a repository, not the top's.
 	// Hidden files are in it as the index has them.
 	Tree string
-	// LeftOut names the untracked repositories within the folder and, for a store,
-	// the untracked files that are too large for it.
+	// LeftOut names the untracked repositories within the folder, the submodules that are not
+	// checked out and have been written in and, for a store, the untracked files that are too large for it.
 	LeftOut []string
 }
 
@@ -89,11 +89,16 @@ func (g *git) ignoredAsAWhole(ctx context.Context) bool {
 }
 
 func (g *git) take(ctx context.Context, skip []string) (shot Snapshot, empty bool, err error) {
-	tracked, sparse, err := g.copyIndex(ctx)
+	index, err := g.copyIndex(ctx)
 	if err != nil {
 		return shot, false, err
 	}
-	status, err := g.list(ctx, "", "status", "-z", "--porcelain=v1", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty", "--", ".")
+	for _, name := range index.submodules {
+		if hasLooseFiles(filepath.Join(g.dir, name)) {
+			shot.LeftOut = append(shot.LeftOut, strings.ToValidUTF8(name+"/", "\uFFFD"))
+		}
+	}
+	status, err := g.list(ctx, "", StatusCommand("--ignore-submodules=dirty", "--", ".")...)
 	if err != nil {
 		return shot, false, err
 	}
@@ -103,10 +108,10 @@ func (g *git) take(ctx context.Context, skip []string) (shot Snapshot, empty boo
 	}
 	var changed, deleted strings.Builder
 	var files, bytes int64
-	for _, entry := range status {
-		state, name := entry[1], strings.TrimPrefix(entry[3:], g.prefix)
+	for _, entry := range ReadStatus(strings.TrimSuffix(g.dir+"/", g.prefix), status) {
+		state, name := entry.Code[1], strings.TrimPrefix(entry.Name, g.prefix)
 		path := filepath.Join(g.dir, name)
-		if state == ' ' || sparse[entry[3:]] || skipped[entry[3:]] || g.excludes(path) {
+		if state == ' ' || index.sparse[entry.Name] || skipped[entry.Name] || g.excludes(path) {
 			continue
 		}
 		if state == '?' {
@@ -120,7 +125,7 @@ func (g *git) take(ctx context.Context, skip []string) (shot Snapshot, empty boo
 			}
 			files, bytes = files+1, bytes+info.Size()
 		} else if state == 'D' {
-			tracked--
+			index.tracked--
 			deleted.WriteString("./" + name + "\x00")
 			continue
 		}
@@ -130,7 +135,7 @@ func (g *git) take(ctx context.Context, skip []string) (shot Snapshot, empty boo
 		return shot, false, fmt.Errorf("%s has %d files of %d MiB that git neither tracks nor ignores, and the limits are %d and %d MiB",
 			g.dir, files, bytes>>20, maxUntrackedFiles, maxUntrackedBytes>>20)
 	}
-	if empty = tracked == 0 && files == 0; empty {
+	if empty = index.tracked == 0 && files == 0; empty {
 		shot.Tree, err = g.line(ctx, "mktree")
 		return shot, true, err
 	}
@@ -146,6 +151,12 @@ func (g *git) take(ctx context.Context, skip []string) (shot Snapshot, empty boo
 	}
 	shot.Tree, err = g.line(ctx, "write-tree", "--missing-ok", "--prefix="+g.prefix)
 	return shot, false, err
+}
+
+// hasLooseFiles reports a submodule's folder that holds something, and is no repository.
+func hasLooseFiles(dir string) bool {
+	entries, _ := os.ReadDir(dir) // a sparse checkout has none
+	return len(entries) > 0 && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == ".git" })
 }
 
 // excludes reports whether a real path is no part of the folder: it is hidden, or

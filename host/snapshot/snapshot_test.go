@@ -84,6 +84,7 @@ func TestChangesAreSeen(t *testing.T) {
 		{"no git", "put a b; echo b >.gitignore", "", "put a b c", "modified a|added c", ""},
 		{"nested and huge", repo, "", "git init -q inner; put inner/x; dd if=/dev/null of=big bs=1048576 seek=40 2>&1", "", "big|inner/"},
 		{"submodule", repo + "git init -q mod; (cd mod; commit); commit;", "", "cd mod; put x; commit", "modified mod", ""},
+		{"submodule that is not checked out", repo + "git init -q mod; (cd mod; commit); commit; rm -rf mod/.git", "", "put mod/x", "", "mod/"},
 		{"hidden", repo + "put hidden/a; commit", "", "put a hidden/a; commit; put hidden/b", "modified a", ""},
 		{"conflict", repo + "git checkout -qb x; put a; commit; git checkout -q -; echo 1 >a; commit; git -c user.name=a -c user.email=a@example.com merge x || true", "sub", "put sub/c", "modified c", ""},
 	} {
@@ -124,6 +125,18 @@ func TestTreeIsGitsOwn(t *testing.T) {
 	f.sh("git archive " + kept.Tree + " >/dev/null")
 	if want := f.sh("git add -A; git write-tree"); stored.Tree != want || kept.Tree != want {
 		t.Errorf("got %s and %s, want %s", stored.Tree, kept.Tree, want)
+	}
+}
+
+func TestAFileThatPredatesItsAttributeIsUnchanged(t *testing.T) {
+	for _, format := range []string{"sha1", "sha256"} {
+		t.Run(format, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t, "git init -q --object-format="+format+`; printf 'a\r\n' >a.bat; commit; echo '*.bat text eol=crlf' >.git/info/attributes`)
+			if got, want := f.take(snapshot.Folder{Dir: f.repo}).Tree, f.sh("git rev-parse HEAD^{tree}"); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		})
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"reeve/host/sandbox/gitdir"
+	"reeve/host/snapshot"
 )
 
 // standing is what git makes of a file.
@@ -42,14 +43,14 @@ const (
 
 // survey lists the files in which a worktree differs from its HEAD. It follows no link.
 func (m *Manager) survey(ctx context.Context, t tree, extent string) ([]file, error) {
-	entries, err := m.list(ctx, t.projectID, t.path, "status", "-z", "--porcelain=v1", "--no-renames", "--untracked-files=all", "--ignore-submodules=none", extent)
+	entries, err := m.list(ctx, t.projectID, t.path, snapshot.StatusCommand("--ignore-submodules=none", extent)...)
 	if err != nil {
 		return nil, err
 	}
 	var files []file
 	listed := map[string]bool{} // one that left the index but not the folder comes twice
-	for _, entry := range entries {
-		code, name := entry[:2], entry[len("XY "):]
+	for _, entry := range snapshot.ReadStatus(t.path, entries) {
+		code, name := entry.Code, entry.Name
 		f := file{name: name, standing: other}
 		switch {
 		case code == "!!":

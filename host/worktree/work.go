@@ -79,14 +79,10 @@ func (m *Manager) judge(ctx context.Context, t tree) (verdict, error) {
 		}
 		return verdict{pristine, unchanged}, err
 	}
-	v, err := m.judgeFiles(ctx, t, head)
-	if err != nil || v.content == work {
-		return v, err
-	}
 	if name, err := m.unwatchedIn(ctx, t); err != nil || name != "" {
 		return holdsWork("git does not report changes to %s", strict.Quote(name)), err
 	}
-	return v, nil
+	return m.judgeFiles(ctx, t, head)
 }
 
 func (m *Manager) judgeFiles(ctx context.Context, t tree, head string) (verdict, error) {

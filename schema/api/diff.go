@@ -30,7 +30,7 @@ type DiffPart struct {
 	Patch     string     `json:"patch" doc:"For git apply, with paths from the top of the repository."`
 	Exact     []byte     `json:"exact,omitzero" doc:"The patch's bytes, if they are not UTF-8."`
 	Truncated bool       `json:"truncated" doc:"Whether files are missing from the patch for its size."`
-	LeftOut   []string   `json:"leftOut,omitzero" doc:"Untracked repositories and huge untracked files, which are not compared."`
+	LeftOut   []string   `json:"leftOut,omitzero" doc:"Untracked repositories, huge untracked files, and submodules that hold files but are not checked out. They are not compared."`
 	Problem   string     `json:"problem,omitzero" doc:"Why the folder could not be compared."`
 }
 

@@ -65,7 +65,7 @@ func DiffNotes(part api.DiffPart, withPatch bool) (notes []string) {
 		}
 	}
 	for _, path := range part.LeftOut {
-		notes = append(notes, path+" is not compared: it is untracked, and a repository or very large")
+		notes = append(notes, path+" is not compared: it is a repository of its own, or untracked and very large")
 	}
 	return notes
 }
