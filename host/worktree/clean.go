@@ -2,20 +2,15 @@ package worktree
 
 import (
 	"context"
-	"crypto/rand"
 	"strings"
 
 	"reeve/host/sandbox"
-	"reeve/host/sandbox/gitdir"
 	"reeve/host/store"
 	"reeve/schema/api"
 	"reeve/schema/command"
 )
 
-const (
-	selectOfProject store.Statement = `SELECT path FROM worktrees WHERE project_id = ? ORDER BY path`
-	selectHeldBy    store.Statement = `SELECT 1 FROM worktree_commits WHERE commit_id = ?`
-)
+const selectOfProject store.Statement = `SELECT path FROM worktrees WHERE project_id = ? ORDER BY path`
 
 // Holder is what a run that leases a worktree may still want of it.
 type Holder struct {
@@ -50,8 +45,8 @@ func (m *Manager) Clean(ctx context.Context, projectID, directory string, dryRun
 			result.Removed = append(result.Removed, c.CleanedWorktree)
 		}
 	}
-	result.Branches, err = m.cleanBranches(ctx, projectID, directory, dryRun)
-	return result, err
+	result.Branches = m.cleanBranches(ctx, projectID, directory, result)
+	return result, nil
 }
 
 // cleaning is the look at one worktree. Its Reason stays empty if another has removed that meanwhile.
@@ -140,51 +135,6 @@ func discard(path string, isLocked bool) string {
 		argv = append(argv, "--force")
 	}
 	return command.Join(append(argv, path))
-}
-
-// cleanBranches deletes the branches that merges made, that nobody has added to or checked out,
-// and that the project's HEAD has. Git looks again as it deletes each.
-func (m *Manager) cleanBranches(ctx context.Context, projectID, directory string, dryRun bool) (deleted []string, err error) {
-	repo, ok := gitdir.Find(directory)
-	if !ok || !repo.Genuine {
-		return nil, nil
-	}
-	scope := sandbox.Scope{ProjectID: projectID, Workspace: repo.Root}
-	// It fails on a detached HEAD, which keeps nothing for good, and so does the listing where there is no commit.
-	if head, _ := m.sandbox.Git(ctx, scope, "symbolic-ref", "--quiet", "HEAD"); head == "" || strings.HasPrefix(head, branchFolder) {
-		return nil, nil
-	}
-	refs, _ := m.refs(ctx, projectID, repo.Root, "--format=%(objectname) %(refname:lstrip=2) %(worktreepath)", "--merged=HEAD", branchFolder)
-	for _, ref := range refs {
-		fields := strings.SplitN(ref, " ", 3)
-		if len(fields) < 3 || fields[2] != "" {
-			continue
-		}
-		commit, name := fields[0], fields[1]
-		ours, err := m.store.One(selectHeldBy, []any{commit}, new(int))
-		if err == nil && ours && !dryRun {
-			err = m.deleteBranch(ctx, projectID, repo, name)
-		}
-		if err != nil {
-			m.log.Warn("cannot delete a merged branch", "branch", name, "error", err)
-		} else if ours {
-			deleted = append(deleted, printable(name))
-		}
-	}
-	return deleted, nil
-}
-
-// deleteBranch gives git an empty workspace, since the sandbox guards the git folder of a real one.
-func (m *Manager) deleteBranch(ctx context.Context, projectID string, repo gitdir.Repo, name string) error {
-	empty := m.sandbox.TmpDir(rand.Text())
-	defer m.sandbox.RemoveTmpDir(empty)
-	if err := m.sandbox.MakeTmpDir(empty); err != nil {
-		return err
-	}
-	// Cut short, it could leave a lock that trips the user's git.
-	_, err := m.sandbox.GitWriting(context.WithoutCancel(ctx), sandbox.Scope{ProjectID: projectID, Workspace: empty, TmpDir: empty},
-		repo.Root, []string{repo.Common}, "branch", "--delete", name)
-	return err
 }
 
 // refs returns the lines of git for-each-ref.

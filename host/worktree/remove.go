@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-
-	"reeve/host/sandbox"
 )
 
 // Release ends the leases of a run that has been deleted, and removes those of its
@@ -83,7 +81,7 @@ func (m *Manager) remove(ctx context.Context, t tree) error {
 		return err
 	}
 	if !missing(t.path) {
-		if err := errors.Join(sandbox.RemoveAll(t.trash()), os.Rename(t.path, t.trash())); err != nil {
+		if err := errors.Join(erase(t.trash()), os.Rename(t.path, t.trash())); err != nil {
 			return err
 		}
 	}
@@ -96,7 +94,7 @@ func (m *Manager) remove(ctx context.Context, t tree) error {
 	if err != nil {
 		return err
 	}
-	if err := sandbox.RemoveAll(t.trash()); err != nil {
+	if err := erase(t.trash()); err != nil {
 		return err
 	}
 	return m.store.Commit(deleteTree.With(t.path), deleteLeftovers.With(t.path))

@@ -3,8 +3,6 @@ package worktree
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 )
 
@@ -28,19 +26,5 @@ func (m *Manager) RemoveScratch(ctx context.Context, source Source, path string)
 	}
 	err = removeRecord(source.Repository, filepath.Base(path))
 	unlock()
-	return errors.Join(err, removeAll(path))
-}
-
-// removeAll also removes the read-only folders that some package managers make.
-func removeAll(path string) error {
-	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, _ error) error { // the removal says what stays
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
+	return errors.Join(err, erase(path))
 }
