@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reeve/host/cli/term"
 	"reeve/host/cli/view"
 	"reeve/schema/api"
 	"reeve/sdk/client"
@@ -28,13 +29,14 @@ type merging struct {
 
 func (a *app) mergeCommand() *cobra.Command {
 	m := merging{app: a}
-	cmd := a.onRun("merge RUN", "Commit a run's work, check it on top of your branch, and fast-forward to it", func(ctx context.Context, call runCall) error {
+	cmd := a.onRun("merge [RUN]", "Commit a run's work, check it on top of your branch, and fast-forward to it", func(ctx context.Context, call runCall) error {
 		m.runCall, m.request.RunID, m.request.Env = call, call.run.ID, environment()
+		m.log.Line(term.Bold.Of(call.run.Name), term.Dim.Of("  "+call.run.ID))
 		return m.merge(ctx)
 	})
 	cmd.Long += "\n\nYour checkout changes only after the checks have passed and you have said yes.\n\n" +
 		"Exit codes: 0 merged, or nothing to merge; 1 not merged; 2 bad usage, or no\nterminal and no --yes; 3 the run has not ended."
-	cmd.Example = "  reeve merge 01m7c2x4t9\n  reeve merge 01m7c2x4t9 --yes -m 'Fix the login'\n  reeve merge 01m7c2x4t9 --branch"
+	cmd.Example = "  reeve merge\n  reeve merge 01m7c2x4t9 --yes -m 'Fix the login'\n  reeve merge 01m7c2x4t9 --branch"
 	cmd.Flags().BoolVarP(&m.yes, "yes", "y", false, "fast-forward without asking")
 	cmd.Flags().BoolVar(&m.request.BranchOnly, "branch", false, "only commit the work, on the branch reeve/NAME")
 	cmd.Flags().StringVarP(&m.request.Message, "message", "m", "", "the commit's message, in place of the plan's objective")

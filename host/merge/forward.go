@@ -59,7 +59,7 @@ func (a *attempt) apply(ctx context.Context) error {
 }
 
 func (a *attempt) merged() *outcome {
-	return &outcome{state: api.MergeMerged, reason: fmt.Sprintf("%s was fast-forwarded to %s", a.Target, short(a.Commit))}
+	return &outcome{api.MergeMerged, fmt.Sprintf("%s was fast-forwarded to %s", a.Target, short(a.Commit)), "To remove merged worktrees:\n  reeve clean"}
 }
 
 // undo takes back a fast-forward whose branch never moved. It restores only the files and

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -88,7 +89,8 @@ func (p *preparation) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if len(p.Protected) > 0 {
-		return &outcome{api.MergeRejected, "the work changes files that the contract protects: " + nameSome(p.Protected), "Put them back in the run's worktree, then:\n  " + p.again()}
+		return &outcome{api.MergeRejected, "the work changes files that the contract protects: " + nameSome(p.Protected),
+			fmt.Sprintf("Put them back in the run's worktree, then:\n  %s\nOr, if the change is meant, merge it unchecked:\n  git merge %s", p.again(), p.Branch)}
 	}
 	if _, err := p.clearWay(ctx, p.checkout, changes); err != nil {
 		return err
@@ -120,6 +122,18 @@ func (p *preparation) doubt(ctx context.Context) {
 	if p.Outcome != api.OutcomeVerified {
 		p.warn("the run was not verified: its receipt says %s", p.Outcome)
 	}
+	var tasks []string
+	for _, own := range p.Parts {
+		if task := p.view.Setup.Worktrees.TaskOf(own.Path); task != "" {
+			tasks = append(tasks, task)
+		}
+	}
+	if tasks != nil && p.Outcome == api.OutcomeVerified {
+		p.warn("the receipt does not speak for what these tasks did in worktrees of their own: %s", nameSome(tasks))
+	}
+	if !p.plan.Workspace.IsWorktree() {
+		return // the receipt's tree is that of the user's checkout, which is not being merged
+	}
 	switch fresh, err := p.request.Freshness(ctx); {
 	case err != nil:
 		p.warn("it is not known whether the workspace has changed since its receipt: %v", err)
@@ -136,11 +150,18 @@ func (p *preparation) describe(ctx context.Context, from, to string) ([]change, 
 	if err != nil {
 		return nil, err
 	}
-	var protected []string
+	var protected, accepted []string
 	for _, c := range changes {
-		if name, err := filepath.Rel(p.Source.Subfolder, c.path); err == nil && filepath.IsLocal(name) && p.plan.Contract.Protected().Match(name) {
+		switch name, err := filepath.Rel(p.Source.Subfolder, c.path); {
+		case err != nil || !filepath.IsLocal(name) || !p.plan.Contract.Protected().Match(name):
+		case p.wasAccepted(name):
+			accepted = append(accepted, c.path)
+		default:
 			protected = append(protected, c.path)
 		}
+	}
+	if accepted != nil {
+		p.warn("the work changes protected files, with which the run was accepted: %s", nameSome(accepted))
 	}
 	compared, err := p.merger.snapshots.Compare(ctx, snapshot.Folder{ProjectID: p.Source.ProjectID, Dir: p.Source.Root}, from, to, 0)
 	p.Protected, p.FileCount, p.Files = listed(protected), len(changes), compared.Files[:min(len(compared.Files), maxListed)]
@@ -148,6 +169,11 @@ func (p *preparation) describe(ctx context.Context, from, to string) ([]change, 
 		p.Files[i].Path = printable(p.Files[i].Path)
 	}
 	return changes, err
+}
+
+// wasAccepted reports whether a person accepted the run while its receipt named a protected file.
+func (p *preparation) wasAccepted(name string) bool {
+	return p.Outcome == api.OutcomeAccepted && slices.ContainsFunc(p.request.Receipt.Violations, func(v api.Violation) bool { return v.Path == printable(name) })
 }
 
 // check runs the contract's checks on the merged commit, in a worktree that is prepared as the run's was.

@@ -140,10 +140,12 @@ type State struct {
 
 	quiet    bool // state changes make no events
 	modified bool
-	dirty    []*task
-	changes  Changes
-	asked    []Lock
-	released []Ticket
+	// annotated says that the header is to be stored, though nothing has happened in the run itself.
+	annotated bool
+	dirty     []*task
+	changes   Changes
+	asked     []Lock
+	released  []Ticket
 }
 
 // Changes is what a step wants stored, in one commit, and then started.
@@ -260,9 +262,9 @@ func (s *State) Drain() Changes {
 		}
 	}
 	s.dirty = s.dirty[:0]
-	if s.modified {
+	if s.modified || s.annotated {
 		s.stamp()
-		changes.Header, s.modified = &s.Header, false
+		changes.Header, s.modified, s.annotated = &s.Header, false, false
 	}
 	return changes
 }

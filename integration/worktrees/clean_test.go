@@ -171,6 +171,7 @@ func TestCleanRemovesAMergedWorktreeAndItsBranch(t *testing.T) {
 	ready := h.Command("workflow.merge", ref).OK()
 	harness.Equal(t, ready.Strings("files.#.path"), []string{"new"})
 	wantClean(t, h, path, false, "not merged")
+	harness.Equal(t, h.Git("rev-parse", ready.Str("branch")), ready.Str("branchCommit"))
 	harness.Equal(t, h.Command("workflow.merge.apply", ref.With("commit", ready.Str("commit"))).OK().Str("state"), "merged")
 	harness.Equal(t, run.Receipt.Tree, h.Git("rev-parse", "HEAD^{tree}"))
 

@@ -91,11 +91,11 @@ func TestMergeLandsCheckedWorkOnTopOfHEAD(t *testing.T) {
 		before := worktree()
 		byHand(t, h, h.Project, "sed s/7/seven/ a > t; mv t a; mkdir .reeve; touch later .reeve/project.yaml; git add a later; git commit -qm Later; echo mine >> README.md; touch staged; git add staged")
 
-		cmd := h.Cmd("merge", run.ID, "--yes")
+		cmd := h.Cmd("merge", "--yes")
 		cmd.Env = append(cmd.Env, "WORD=hello")
 		result := h.Launch(cmd).Wait().Want(0)
 
-		harness.Contains(t, result.Stderr, "reeve/fix-it into main", "file/new", "said hello", "verified", "not committed: built, report")
+		harness.Contains(t, result.Stderr, run.ID, "reeve/fix-it into main", "file/new", "said hello", "verified", "not committed: built, report", "reeve clean")
 		harness.Contains(t, result.Stdout, "Merged: main was fast-forwarded")
 		harness.Contains(t, latestMerge(h, run.ID).Checks[0].Output, "secret", "later")
 		harness.Equal(t, h.Git("log", "--format=%s"), "Do what the tasks say.\nLater\nBegin")
@@ -106,11 +106,17 @@ func TestMergeLandsCheckedWorkOnTopOfHEAD(t *testing.T) {
 		harness.Equal(t, h.Git("status", "--short"), "M README.md\nA  staged\n?? .reeve/")
 		harness.Equal(t, worktree(), before)
 		harness.Contains(t, h.CLI("events", run.ID).Want(0).Stdout, "main was fast-forwarded")
+		harness.Equal(t, h.Wait(run.ID).UpdatedAt, run.UpdatedAt)
 		wantNoTraces(t, h)
 
 		byHand(t, h, h.Project, "echo uno > a; git commit -qm More a")
 		harness.Contains(t, h.CLI("merge", run.ID).Want(0).Stdout, "already in main")
+		h.Git("worktree", "lock", run.WorkspaceLease.Path)
+		harness.Equal(t, len(clean(h).Branches), 0)
+		h.Git("worktree", "unlock", run.WorkspaceLease.Path)
+		harness.Contains(t, h.CLI("clean", "--dry-run").Want(0).Stdout, "reeve/fix-it")
 		wantClean(t, h, run.WorkspaceLease.Path, true, "merged into main")
+		harness.Equal(t, h.Git("branch", "--list", "reeve/*"), "")
 		wantMerge(t, makeMerge(h, run.ID), api.MergeMerged, "already")
 	})
 }
@@ -139,7 +145,8 @@ func TestWorktreesThatFailTogetherAreNotMerged(t *testing.T) {
 	wantNoTraces(t, h)
 
 	byHand(t, h, run.Task("two").Directory, "mv port2 socket")
-	land(t, h, run.ID)
+	h.WriteFile("unrelated", "")
+	harness.Equal(t, land(t, h, run.ID).Warnings, []string{"the receipt does not speak for what these tasks did in worktrees of their own: one, two"})
 	harness.Equal(t, h.Git("log", "-2", "--format=%(trailers:key=Reeve-Task,valueonly,separator=)", "--name-only"), "two\n\nsocket\none\n\nport1")
 }
 
@@ -161,6 +168,49 @@ func TestAConflictIsSettledAsTheMergeAdvises(t *testing.T) {
 	}
 	land(t, h, run.ID)
 	harness.Equal(t, h.ReadFile("a")+h.ReadFile("b"), "both\nboth\n")
+}
+
+func TestAConflictBringsNoDroppedCommitBack(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, twoFiles)
+	byHand(t, h, h.Project, "touch regretted; git add regretted; git commit -qm Regretted")
+	run := worked(h, "echo run > b", "")
+	byHand(t, h, h.Project, "git reset -q --hard HEAD~; echo mine > b; git commit -qam Mine")
+
+	advice := strings.Split(wantMerge(t, makeMerge(h, run.ID), api.MergeConflict).Next, "\n")
+	byHand(t, h, run.WorkspaceLease.Path, advice[1]+" && ! "+advice[2]+" && echo both > b && git add b && GIT_EDITOR=true git rebase --continue")
+	h.Git("commit", "--allow-empty", "-qm", "Later")
+	land(t, h, run.ID)
+
+	harness.Equal(t, h.ReadFile("b"), "both\n")
+	harness.Equal(t, h.Git("log", "--format=%s"), "Do what the tasks say.\nLater\nMine\nBegin")
+}
+
+func TestMergeOfFilesThatPredateTheirAttributes(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, harness.Files{"edited.bat": "a\r\n", "other.bat": "b\r\n"})
+	byHand(t, h, h.Project, "echo '*.bat text eol=crlf' > .gitattributes; git add .gitattributes; git commit -qm Attributes")
+	run := worked(h, "cat other.bat >> edited.bat; touch other.bat", "")
+	harness.Equal(t, changed(h, run.ID), "modified edited.bat")
+	h.Git("commit", "--allow-empty", "-qm", "Later")
+
+	harness.Equal(t, land(t, h, run.ID).FileCount, 1)
+
+	harness.Equal(t, h.ReadFile("edited.bat"), "a\r\nb\r\n")
+	wantClean(t, h, run.WorkspaceLease.Path, true, "merged into main")
+}
+
+func TestAProtectedFileThatAPersonAcceptedIsMerged(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, tested)
+	run := h.Run(in(perRun, guarded(0, fixer(h, mockmodel.Bash("echo true > tests/run.sh"))))).Want(api.Blocked)
+	h.Command("workflow.accept", m{"runID": run.ID, "reason": "it is meant"}).OK()
+	h.Wait(run.ID).Want(api.Completed)
+
+	later := h.WriteFile(run.WorkspaceLease.Path+"/tests/later", "")
+	harness.Equal(t, wantMerge(t, makeMerge(h, run.ID), api.MergeRejected).Protected, []string{"tests/later"})
+	harness.Must(t, os.Remove(later))
+	harness.Contains(t, strings.Join(land(t, h, run.ID).Warnings, "\n"), "with which the run was accepted: tests/run.sh")
 }
 
 func TestMergeLeavesACheckoutThatCannotTakeIt(t *testing.T) {

@@ -62,6 +62,9 @@ func Preview(p *term.Printer, directory string, native *plan.Plan, preview api.P
 	for _, c := range preview.Copies {
 		add("Copies", term.Bold.Of(c.Glob), term.Plain.Of(c.Summary()))
 	}
+	if globs := native.Contract.Protected(); len(globs) > 0 {
+		add("Protected", term.Plain.Of(strings.Join(globs, ", ")))
+	}
 	if len(preview.Models) > 0 {
 		add("Models", term.Plain.Of(strings.Join(preview.Models, ", ")))
 	}
