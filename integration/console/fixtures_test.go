@@ -61,8 +61,14 @@ func control(name string) browser.Target {
 	return browser.Role("button", name).In(browser.Role("group", "Controls"))
 }
 
-// overflowing lists the elements that make the page, or a view that should fit it, scroll sideways.
-func overflowing(p *browser.Page) string {
-	return browser.Eval[string](p, `[...document.querySelectorAll("html, main, .run-main, .run-side, .graph, .history, .receipts")]
-		.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.className || e.tagName).join()`)
+// overflowingScript lists the elements that make the page, or a view that should fit it, scroll sideways.
+const overflowingScript = `[...document.querySelectorAll("html, main, .run-main, .run-side, .graph, .history, .receipts, .changes, .merge-body")]
+	.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.className || e.tagName).join()`
+
+func overflowing(p *browser.Page) string { return browser.Eval[string](p, overflowingScript) }
+
+// fitsAPhone narrows the page for the rest of the test, and waits until nothing overflows.
+func fitsAPhone(p *browser.Page) {
+	p.Size(390, 800)
+	p.Wait("innerWidth === 390 && !" + overflowingScript)
 }

@@ -24,6 +24,20 @@ func numberedTasks(prompt string, needs func(i int) []string) []harness.M {
 	return tasks
 }
 
+func watchPauses(p *browser.Page) {
+	browser.Eval[bool](p, `window.longest = 0, new PerformanceObserver((list) => {
+		longest = Math.max(longest, ...list.getEntries().map((task) => task.duration))
+	}).observe({type: "longtask"}), true`)
+}
+
+// timed logs how long a step took in a page whose pauses are watched.
+func timed(t *testing.T, p *browser.Page, what string, step func()) {
+	t.Helper()
+	began := time.Now()
+	step()
+	t.Logf("%s: %d ms; longest pause over 50 ms: %.0f", what, time.Since(began).Milliseconds(), browser.Eval[float64](p, "[longest, longest = 0][0]"))
+}
+
 // With -v this logs how long the page took, and how long it ever kept input waiting.
 func TestAThousandTasks(t *testing.T) {
 	t.Parallel()
@@ -49,17 +63,10 @@ func TestAThousandTasks(t *testing.T) {
 			harness.Await(t, hold.Arrived)
 			p := browser.Console(t, h)
 			p.See(browser.CSS(".run-row"))
-			browser.Eval[bool](p, `window.longest = 0, new PerformanceObserver((list) => {
-				longest = Math.max(longest, ...list.getEntries().map((task) => task.duration))
-			}).observe({type: "longtask"}), true`)
-			timed := func(what string, step func()) {
-				began := time.Now()
-				step()
-				t.Logf("%s: %d ms; longest pause over 50 ms: %.0f", what, time.Since(began).Milliseconds(), browser.Eval[float64](p, "[longest, longest = 0][0]"))
-			}
+			watchPauses(p)
 			toTheEnd := func(view string, mostDrawn int) {
 				browser.Eval[bool](p, `document.querySelector("[data-task][tabindex='0']").focus(), true`)
-				timed("to the end of the "+view, func() {
+				timed(t, p, "to the end of the "+view, func() {
 					p.Press(kb.End)
 					p.See(focusedTask(shape.last))
 				})
@@ -68,11 +75,11 @@ func TestAThousandTasks(t *testing.T) {
 				}
 			}
 
-			timed("open the graph", func() {
+			timed(t, p, "open the graph", func() {
 				p.Go("#/runs/" + runID)
 				p.See(node(shape.first, api.Working))
 			})
-			timed("follow the whole run", func() {
+			timed(t, p, "follow the whole run", func() {
 				hold.Release()
 				p.See(runState(api.Completed))
 			})
@@ -82,7 +89,7 @@ func TestAThousandTasks(t *testing.T) {
 			toTheEnd("graph", shape.mostDrawn)
 			p.See(node(shape.last, api.Completed))
 
-			timed("open the timeline", func() {
+			timed(t, p, "open the timeline", func() {
 				p.Press("2")
 				p.See(browser.Role("img", "Attempt 1: completed"))
 			})

@@ -3,6 +3,7 @@ package console
 import (
 	"encoding/binary"
 	"fmt"
+	"strings"
 	"testing"
 	"unicode/utf16"
 
@@ -122,4 +123,41 @@ func TestACommandThatWasNotPreviewedDoesNotRun(t *testing.T) {
 	p.See(browser.Role("alert", "changed since the preview"))
 	p.See(browser.CSS(".unasked", "touch unseen"))
 	harness.Equal(t, h.Command(api.CommandWorkflowList, nil).OK().Int("items.#"), 0)
+}
+
+func TestAYAMLPlanAsksForItsParameters(t *testing.T) {
+	t.Parallel()
+	browser.Need(t)
+	const plan = `name: greet
+objective: Greet {{params.who}}
+params:
+  who: {description: Whom to greet}
+  constructor: {description: The greeting, default: Hello}
+tasks:
+  - kind: check
+    id: say
+    title: Say it
+    command: printf '%s, %s' {{params.constructor}} {{params.who}}
+`
+	h := harness.Start(t, harness.Files{".reeve/workflows/broken.yaml": strings.ReplaceAll(plan+"    needs: [ghost]\n", "\n", "\r\n")})
+	p := showPage(t, h, "#/new")
+	pickFile(t, p, []byte(plan))
+	harness.Equal(t, p.See(browser.Label("constructor")), "Hello")
+	p.See(browser.Text("Whom to greet"))
+
+	// A look at the library loses neither the plan nor what was typed.
+	who := "\"O'Neil\" $(touch ran)\n" + markup("who")
+	p.Fill(browser.Label("who"), who)
+	p.Click(button("broken"))
+	harness.Equal(t, p.See(browser.CSS(`.editor [data-line="11"] mark`)), "ghost")
+	p.Click(button("fix"))
+	p.See(browser.Role("alert", "test command"))
+	p.Click(button("Your own plan"))
+	p.See(browser.CSS(".unasked", "touch ran"))
+	fitsAPhone(p)
+
+	p.Fill(browser.Label("constructor"), "Hi")
+	p.Click(button("Start run"))
+	p.See(runState(api.Completed))
+	harness.Equal(t, h.GetRun(h.Command(api.CommandWorkflowList, nil).OK().Str("items.0.id")).Output("say"), "Hi, "+who)
 }

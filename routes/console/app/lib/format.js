@@ -3,6 +3,7 @@
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const whole = new Intl.NumberFormat("en");
 const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const hourAndMinute = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
 const dayAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** "340ms", "4.2s", "3m 05s", "2h 10m", "3d 4h". @param {number} ms */
@@ -42,8 +43,18 @@ export const clock = (at) => timeOfDay.format(at);
 /** "Jan 2, 2027, 2:03 PM". @param {number} at */
 export const date = (at) => dayAndTime.format(at);
 
+/** "14:03" for a time of today, and with its date for any other. @param {number} at */
+export const moment = (at) =>
+  new Date(at).toDateString() === new Date().toDateString() ? hourAndMinute.format(at) : date(at);
+
+/** @param {string} hash */
+export const shortHash = (hash) => hash.replace("sha256:", "").slice(0, 10);
+
+/** "1,000". @param {number} n */
+export const number = (n) => whole.format(n);
+
 /** "1 task", "1,000 tasks". @param {number} n @param {string} noun */
-export const count = (n, noun, plural = `${noun}s`) => `${whole.format(n)} ${n === 1 ? noun : plural}`;
+export const count = (n, noun, plural = `${noun}s`) => `${number(n)} ${n === 1 ? noun : plural}`;
 
 /** @param {string} text */
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -68,6 +68,19 @@ export function useLive(load, isStale, deps) {
   return { data: view.data, error: view.error, loading: view.loading, reload };
 }
 
+/** Calls the handler when the person comes back to the tab, perhaps from changing a file. @param {() => void} handler */
+export function useReturn(handler) {
+  useLayoutEffect(() => {
+    const back = () => document.hidden || handler();
+    addEventListener("focus", back);
+    document.addEventListener("visibilitychange", back);
+    return () => {
+      removeEventListener("focus", back);
+      document.removeEventListener("visibilitychange", back);
+    };
+  }, [handler]);
+}
+
 /** The time, with a redraw at each interval while ticking is true. */
 export function useNow(ticking = true, intervalMs = 1000) {
   const [, redraw] = useState({});

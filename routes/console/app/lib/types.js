@@ -22,7 +22,9 @@
  * @property {string} [revisionID]
  * @property {string} [queuedBehind]
  * @property {string} permission
- * @property {{path: string, mode: string}} [workspaceLease]
+ * @property {{path: string, mode: string, state: string}} [workspaceLease]
+ * @property {Record<string, string>} [params]
+ * @property {number} [auditRetryAt]
  * @property {number} createdAt
  * @property {number} updatedAt
  * @property {boolean} scripted
@@ -60,6 +62,7 @@
  * @property {string} [failureClass]
  * @property {string} [reason]
  * @property {string} [actor]
+ * @property {boolean} [parked]
  * @property {number} [retryAt]
  * @property {number} [startedAt]
  * @property {number} [completedAt]
@@ -75,7 +78,7 @@
  * @property {string} title
  * @property {string} summary
  * @property {number} createdAt
- * @property {{state?: State, taskID?: string, attempt?: number, round?: number, outcome?: string, actor?: string, reason?: string}} data
+ * @property {{state?: State, taskID?: string, attempt?: number, round?: number, outcome?: string, actor?: string, reason?: string, retryAt?: number, merge?: Merge["state"]}} data
  */
 
 /**
@@ -92,6 +95,30 @@
  * @property {number} createdAt
  * @property {Criterion[]} criteria
  * @property {Check[]} checks
+ * @property {string} [tree]
+ * @property {{path: string, change: string, taskID?: string}[]} [violations]
+ */
+
+/** @typedef {{path: string, status: "added" | "modified" | "deleted", added: number, removed: number, binary?: boolean, withheld?: boolean}} DiffFile */
+
+/**
+ * @typedef {object} Merge
+ * @property {string} id
+ * @property {string} runID
+ * @property {"working" | "ready" | "applying" | "merged" | "branched" | "empty" | "conflict" | "rejected" | "obstructed" | "stale" | "interrupted" | "failed"} state
+ * @property {string} reason
+ * @property {string} [next]
+ * @property {string} [branch]
+ * @property {string} [target]
+ * @property {string} [commit]
+ * @property {DiffFile[]} files
+ * @property {number} fileCount
+ * @property {Check[]} checks
+ * @property {string[]} [conflicts]
+ * @property {string[]} [protected]
+ * @property {string[]} [inTheWay]
+ * @property {Receipt["outcome"]} [outcome]
+ * @property {string[]} warnings
  */
 
 /** @typedef {{id: string, text: string, required: boolean, status: "pass" | "fail" | "uncertain" | "undecided", by?: "check" | "audit" | "both", summary: string, evidence: string[]}} Criterion */

@@ -1,5 +1,5 @@
 // The parts that every page is built of. A style object needs its units: Preact adds no "px".
-import { useId, useLayoutEffect, useRef } from "../vendor/hooks.js";
+import { useId, useLayoutEffect, useRef, useState } from "../vendor/hooks.js";
 import htm from "../vendor/htm.js";
 import { h } from "../vendor/preact.js";
 import { words } from "./format.js";
@@ -45,6 +45,8 @@ const looks = {
   working: ["info", "working"],
   verifying: ["info", "working"],
   needs_input: ["warn", "waiting"],
+  parked: ["warn", "clock"],
+  ready: ["info", "merge"],
   paused: ["idle", "paused"],
   blocked: ["warn", "alert"],
   completed: ["ok", "done"],
@@ -93,8 +95,22 @@ export const Failure = ({ error, retry }) =>
     ${retry && html`<${Button} onClick=${() => retry()}>Try again<//>`}
   </div>`;
 
-/** A modal, open for as long as it is rendered. @param {{title: string, onClose: () => void, children?: Children}} props */
-export function Dialog({ title, onClose, children }) {
+/** Other props go to the element. @param {{tone: string, icon?: IconName, class?: string, action?: Children, children?: Children}} props */
+export const Notice = ({ tone, icon = "alert", class: more, action, children, ...rest }) =>
+  html`<div class=${classes("notice long", `tone-${tone}`, more)} ...${rest}><${Icon} name=${icon} /><div>${children}</div>${action}</div>`;
+
+/**
+ * Whether a details element is open, and its toggle handler. It follows `open` until a person chooses.
+ * @param {boolean} open @returns {[boolean, (event: {currentTarget: HTMLDetailsElement}) => void]}
+ */
+export function useDisclosure(open) {
+  const [chosen, choose] = useState(/** @type {boolean | undefined} */ (undefined));
+  const shown = chosen ?? open;
+  return [shown, ({ currentTarget }) => currentTarget.open !== shown && choose(currentTarget.open)];
+}
+
+/** A modal, open for as long as it is rendered. @param {{title: string, class?: string, onClose: () => void, children?: Children}} props */
+export function Dialog({ title, class: more, onClose, children }) {
   const dialog = useRef(/** @type {HTMLDialogElement | null} */ (null));
   const heading = useId();
   useLayoutEffect(() => {
@@ -108,7 +124,7 @@ export function Dialog({ title, onClose, children }) {
       opener?.focus();
     };
   }, []);
-  return html`<dialog ref=${dialog} class="dialog" aria-labelledby=${heading} onClose=${onClose}>
+  return html`<dialog ref=${dialog} class=${classes("dialog", more)} aria-labelledby=${heading} onClose=${onClose}>
     <h2 id=${heading}>${title}</h2>
     ${children}
     <${Button} kind="ghost" icon="close" label="Close" class="dialog-close" onClick=${onClose} />

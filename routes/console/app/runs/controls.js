@@ -1,3 +1,4 @@
+import { MergeDialog } from "../changes/merge.js";
 import { command } from "../lib/api.js";
 import { submitted, typed, useAction } from "../lib/form.js";
 import { Button, Dialog, Failure, html, StateIcon, useState } from "../lib/ui.js";
@@ -5,16 +6,28 @@ import { prose } from "../text/verbatim.js";
 import { ended } from "./facts.js";
 
 /** @typedef {import("../lib/types.js").Run} Run */
+/** @typedef {import("../changes/merge.js").Merging} Merging */
 /** @typedef {{busy?: string, error?: Error, send: (type: string, args?: object) => void, close: () => void}} Sender */
 
 const listedFailures = 20;
 
 /**
  * Everything that a person can do to a run, in the order of its buttons. An action sends its command at once, or
- * opens its dialog.
- * @type {{label: string, icon: import("../lib/ui.js").IconName, kind?: string, offered: (run: Run) => boolean, type?: string, dialog?: (props: {run: Run, sender: Sender}) => unknown}[]}
+ * opens its dialog. `look` changes its button with the state.
+ * @type {{label: string, icon: import("../lib/ui.js").IconName, kind?: string, offered: (run: Run, merging: Merging) => boolean, look?: (run: Run, merging: Merging) => {text: string, kind?: string}, type?: string, dialog?: (props: {run: Run, merging: Merging, sender: Sender}) => unknown}[]}
  */
 const actions = [
+  {
+    label: "Merge",
+    icon: "merge",
+    dialog: MergeDialog,
+    offered: (_, { possible, latest }) => possible || Boolean(latest),
+    look(run, { possible, latest }) {
+      const state = latest?.state ?? "";
+      if (!possible || ["working", "applying", "merged", "empty"].includes(state)) return { text: "Show the merge" };
+      return { text: "Merge", kind: run.state === "completed" ? "primary" : undefined };
+    },
+  },
   { label: "Resume", icon: "play", kind: "primary", type: "workflow.resume", offered: (run) => run.state === "paused" },
   {
     label: "Verify again",
@@ -39,11 +52,11 @@ const actions = [
   { label: "Stop", icon: "stop", kind: "danger", dialog: StopDialog, offered: (run) => !ended(run) },
 ];
 
-/** @param {{run: Run}} props */
-export function Controls({ run }) {
+/** @param {{run: Run, merging: Merging}} props */
+export function Controls({ run, merging }) {
   const [opened, setOpened] = useState("");
   const { busy, error, run: attempt, dismiss } = useAction();
-  const offered = run.imported ? [] : actions.filter((action) => action.offered(run));
+  const offered = run.imported ? [] : actions.filter((action) => action.offered(run, merging));
   const Opened = actions.find(({ label }) => label === opened)?.dialog;
 
   /** @param {string} label */
@@ -62,12 +75,12 @@ export function Controls({ run }) {
 
   // The buttons have no keys, so that Resume takes the place, and the focus, of Pause.
   return html`<div class="run-controls" role="group" aria-label="Controls">
-      ${offered.map(
-        ({ label, icon, kind, type }) =>
-          html`<${Button} icon=${icon} kind=${kind} busy=${type && busy === type} onClick=${() => (type ? sender.send(type) : open(label))}>${label}<//>`,
-      )}
+      ${offered.map(({ label, icon, type, look, ...action }) => {
+        const { text, kind } = look?.(run, merging) ?? { text: label, kind: action.kind };
+        return html`<${Button} icon=${icon} kind=${kind} busy=${type && busy === type} onClick=${() => (type ? sender.send(type) : open(label))}>${text}<//>`;
+      })}
     </div>
-    ${Opened ? html`<${Opened} run=${run} sender=${sender} />` : error && html`<${Failure} error=${error} />`}`;
+    ${Opened ? html`<${Opened} run=${run} merging=${merging} sender=${sender} />` : error && html`<${Failure} error=${error} />`}`;
 }
 
 /** @param {{run: Run, sender: Sender}} props */

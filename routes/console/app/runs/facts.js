@@ -11,6 +11,9 @@ export const ended = ({ state }) => ["completed", "failed", "skipped", "stopped"
 /** @param {{state: State}} run */
 export const needsPerson = ({ state }) => state === "needs_input" || state === "blocked";
 
+/** The state to show: a parked task is pending, but for another reason than the rest. @param {Task} task */
+export const shownState = (task) => (task.parked ? "parked" : task.state);
+
 /** When a run ended, or now if it has not. @param {Run} run @param {number} now */
 export const endOf = (run, now) => (ended(run) ? (run.receipt?.createdAt ?? run.updatedAt) : now);
 

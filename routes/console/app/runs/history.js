@@ -1,5 +1,7 @@
-import { clock, date } from "../lib/format.js";
+import { mergeStates } from "../changes/merge.js";
+import { clock, date, moment } from "../lib/format.js";
 import { Button, Failure, html, Icon, Loading, StateIcon, useState } from "../lib/ui.js";
+import { prose } from "../text/verbatim.js";
 import { useEvents } from "./events.js";
 import { runPath } from "./facts.js";
 
@@ -10,10 +12,21 @@ const icons = {
   "workflow.run.created": "play",
   "workflow.task.retrying": "retry",
   "workflow.task.recovered": "retry",
-  "workflow.task.parked": "retry",
+  "workflow.task.parked": "clock",
   "workflow.model.changed": "retry",
   "workflow.map.expanded": "map",
+  "workflow.task.steered": "human",
+  "workflow.setup.started": "folder",
 };
+
+/** @param {import("../lib/types.js").RunEvent} event */
+function wording({ type, summary, data: { taskID, retryAt, reason, actor, merge } }) {
+  // The daemon gives the time in UTC.
+  if (type === "workflow.task.parked" && retryAt) return summary.replace(/until \S+Z/, `until ${moment(retryAt)}`);
+  if (type === "workflow.task.steered") return summary.replace(` by ${actor}`, "");
+  if (type.startsWith("workflow.setup.") && taskID) return `${summary} · for ${taskID}`;
+  return merge && merge !== "working" ? `${mergeStates[merge][0]} · ${reason}` : summary;
+}
 
 /** @param {{run: import("../lib/types.js").Run}} props */
 export function History({ run }) {
@@ -29,9 +42,13 @@ export function History({ run }) {
       ${events
         .slice(-length)
         .reverse()
-        .map(({ id, type, level, summary, createdAt, data: { state, outcome, taskID, actor } }) => {
+        .map((event) => {
+          const { id, type, level, createdAt, data } = event;
+          const { state, outcome, taskID, actor, merge } = data;
+          const summary = prose(wording(event));
           const task = ids.get(taskID ?? "");
-          const shown = taskID && state === "blocked" ? "skipped" : (state ?? outcome);
+          const shown =
+            taskID && state === "blocked" ? "skipped" : (state ?? outcome ?? (merge && mergeStates[merge][1]));
           return html`<li key=${id}>
           <time class="muted" title=${date(createdAt)}>${clock(createdAt)}</time>
           ${

@@ -1,3 +1,4 @@
+import { Changes } from "../changes/view.js";
 import { RequestCard } from "../inbox/request.js";
 import { ApiError, command } from "../lib/api.js";
 import { useShortcuts } from "../lib/keys.js";
@@ -23,6 +24,7 @@ const views = [
   { id: "timeline", label: "Timeline", View: Timeline },
   { id: "history", label: "History", View: History },
   { id: "receipt", label: "Receipt", View: Receipts },
+  { id: "changes", label: "Changes", View: Changes },
 ];
 
 /** @param {string} runID */
@@ -39,8 +41,8 @@ function useRun(runID) {
   return live;
 }
 
-/** @param {{id: string, requests: Request[]}} props */
-export function RunPage({ id, requests }) {
+/** @param {{id: string, project: import("../lib/types.js").Project, requests: Request[]}} props */
+export function RunPage({ id, project, requests }) {
   const route = useRoute();
   const { data: run, error, reload } = useRun(id);
   const {
@@ -66,7 +68,7 @@ export function RunPage({ id, requests }) {
 
   return html`<div class="run">
     <div class="run-main">
-      <${Header} run=${run} />
+      <${Header} run=${run} project=${project} />
       ${error && html`<${Failure} error=${error} retry=${reload} />`}
       <${Waiting} requests=${requests.filter((request) => request.runID === id)} />
       <${Tabs} label="Views of the run" tabs=${views} selected=${view} onSelect=${show} />

@@ -1,5 +1,6 @@
+import { Freshness } from "../changes/freshness.js";
 import { readPages } from "../lib/api.js";
-import { count, date, duration, sentence, words } from "../lib/format.js";
+import { count, date, duration, sentence, shortHash, words } from "../lib/format.js";
 import { useLive } from "../lib/live.js";
 import { Badge, Empty, Failure, html, Icon, Loading, StateIcon, tone } from "../lib/ui.js";
 import { Code, prose, verbatim } from "../text/verbatim.js";
@@ -41,6 +42,7 @@ export function Receipts({ run }) {
                 ${current.actor && html`<p class="muted">By ${current.actor}${current.reason && `: ${current.reason}`}</p>`}
               </div>
             </header>
+            ${current.tree && !run.imported && html`<${Freshness} key=${current.id} runID=${run.id} />`}
             <${Findings} receipt=${current} />
           </article>`
         : html`<${Empty} title=${run.state === "verifying" ? "Verifying" : "No receipt yet"} icon="shield">
@@ -63,24 +65,39 @@ export function Receipts({ run }) {
 }
 
 /** @param {{receipt: Receipt}} props */
-function Findings({ receipt: { criteria, checks, round, createdAt, planHash, scripted } }) {
+function Findings({ receipt: { criteria, checks, violations, round, createdAt, planHash, tree, scripted } }) {
   const passed = criteria.filter(({ status }) => status === "pass").length;
   return html`
+    ${
+      violations &&
+      html`<h3>Protected files <span class="muted">that differ from the run's start</span></h3>
+        <ul class="card findings" aria-label="Protected files">${violations.map((violation) => html`<${Violation} ...${violation} />`)}</ul>`
+    }
     ${
       criteria.length > 0 &&
       html`<h3>Criteria <span class="muted">${passed} of ${criteria.length} passed</span></h3>
         <ul class="card findings">${criteria.map((criterion) => html`<${Criterion} key=${criterion.id} ...${criterion} />`)}</ul>`
     }
-    ${
-      checks.length > 0 &&
-      html`<h3>Checks <span class="muted">${count(checks.length, "command")}</span></h3>
-        <ul class="card findings">${checks.map((check) => html`<${Check} key=${check.id} ...${check} />`)}</ul>`
-    }
+    <${Checks} checks=${checks} note=${count(checks.length, "command")} />
     <p class="muted receipt-foot">
-      ${round > 0 && `Round ${round} · `}${date(createdAt)} · plan <code title=${planHash}>${planHash.replace("sha256:", "").slice(0, 12)}</code>
+      ${round > 0 && `Round ${round} · `}${date(createdAt)} · plan <code title=${planHash}>${shortHash(planHash)}</code>
+      ${tree && html` · tree <code title=${tree}>${shortHash(tree)}</code>`}
       ${scripted && " · the model was scripted"}
     </p>`;
 }
+
+/** @param {{checks: import("../lib/types.js").Check[], note: string}} props */
+export const Checks = ({ checks, note }) =>
+  checks.length > 0 &&
+  html`<h3>Checks <span class="muted">${note}</span></h3>
+    <ul class="card findings">${checks.map((check) => html`<${Check} key=${check.id} ...${check} />`)}</ul>`;
+
+/** @param {NonNullable<Receipt["violations"]>[number]} violation */
+const Violation = ({ path, change, taskID }) =>
+  html`<li class="criterion">
+    <div class="grow"><code>${verbatim(path)}</code>${taskID && html`<p class="muted">In the worktree of ${taskID}</p>`}</div>
+    <${Badge} state="fail">${change === "mode" ? "Mode changed" : words(change)}<//>
+  </li>`;
 
 /** @param {import("../lib/types.js").Criterion} criterion */
 const Criterion = ({ text, required, status, by, summary, evidence }) =>

@@ -38,6 +38,13 @@ export function spansOf(events) {
       close(taskID, at, state === "completed" || state === "failed" ? state : "stopped");
     } else if (type === "workflow.task.retrying") {
       close(taskID, at, "failed");
+    } else if (type === "workflow.task.parked") {
+      close(taskID, at);
+      open(taskID, { from: at, state: "parked", name: "An outage" });
+    } else if (type === "workflow.task.recovered" && rows.get(taskID)?.at(-1)?.state === "parked") {
+      const name = rows.get(taskID)?.findLast((span) => span.state === "working")?.name ?? "";
+      close(taskID, at);
+      open(taskID, { from: at, state: "working", name });
     } else if (type === "workflow.verification.started") {
       close(verification, at, "stopped");
       open(verification, { from: at, state: "working", name: `Round ${data.round}` });

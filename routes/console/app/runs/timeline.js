@@ -2,7 +2,7 @@ import { duration, words } from "../lib/format.js";
 import { useNow } from "../lib/live.js";
 import { classes, Failure, html, Icon, StateIcon, tone, useMemo } from "../lib/ui.js";
 import { useEvents } from "./events.js";
-import { childrenOf, ended, endOf, runPath, timeOf } from "./facts.js";
+import { childrenOf, ended, endOf, runPath, shownState, timeOf } from "./facts.js";
 import { spansOf, verification } from "./spans.js";
 import { margin, useCursor, useViewport } from "./viewport.js";
 
@@ -89,7 +89,7 @@ export function Timeline({ run, selected }) {
     if (!task) return html`<h3 key=${key} class="timeline-row" style=${style}><span class="clip">${title}</span></h3>`;
     return html`<a key=${key} class=${classes("timeline-row", task.parentID && "child")} style=${style} href="#${runPath(run.id, key, "timeline")}"
       data-task=${key} tabindex=${key === stop ? 0 : -1} aria-current=${key === selected || undefined}>
-      <span class="row"><${StateIcon} state=${task.state} /><span class="clip">${title}</span></span>
+      <span class="row"><${StateIcon} state=${shownState(task)} /><span class="clip">${title}</span></span>
       ${track(spans.get(task.label) ?? latestSpan(task))}
       <span class="figure">${timeOf(task, now)}</span>
     </a>`;
@@ -114,6 +114,6 @@ export function Timeline({ run, selected }) {
       </div>
     </div>
     <p class="legend" aria-hidden="true">
-      ${["queued", "working", "needs_input", "completed", "failed"].map((state) => html`<span><i class="span ${tone(state)}" data-state=${state} />${words(state)}</span>`)}
+      ${["queued", "working", "needs_input", "completed", "failed"].map((state) => html`<span><i class="span ${tone(state)}" data-state=${state} />${state === "needs_input" ? "Waiting" : words(state)}</span>`)}
     </p>`;
 }

@@ -88,7 +88,7 @@ function Console({ projects, project }) {
     <${Button} class="skip" onClick=${() => main.current?.focus()}>Skip to content<//>
     <${Bar} page=${page} waiting=${requests.length} projects=${projects} project=${project} />
     <${Reconnecting} />
-    <main ref=${main} tabindex="-1"><${Page} key=${place} page=${page} id=${id} waiting=${waiting} /></main>
+    <main ref=${main} tabindex="-1"><${Page} key=${place} page=${page} id=${id} project=${project} waiting=${waiting} /></main>
   </div>`;
 }
 
@@ -101,13 +101,15 @@ function Reconnecting() {
   </div>`;
 }
 
-/** @param {{page: string, id?: string, waiting: ReturnType<typeof useWaiting>}} props */
-function Page({ page, id, waiting }) {
+/** @param {{page: string, id?: string, project: Project, waiting: ReturnType<typeof useWaiting>}} props */
+function Page({ page, id, project, waiting }) {
   const [fault, retry] = useErrorBoundary((error) => reportError(error));
   if (fault) return html`<div class="page"><${Failure} error=${fault} retry=${retry} /></div>`;
   switch (page) {
     case "runs":
-      return id ? html`<${RunPage} id=${id} requests=${waiting.data ?? []} />` : html`<${RunList} />`;
+      return id
+        ? html`<${RunPage} id=${id} project=${project} requests=${waiting.data ?? []} />`
+        : html`<${RunList} />`;
     case "inbox":
       return html`<${InboxPage} id=${id} waiting=${waiting} />`;
     case "new":

@@ -15,8 +15,9 @@ const sheet = {
   ],
   "In the inbox": [[["j", "k"], "Next and previous request"]],
   "In memory": [[["/"], "Search"]],
+  "In a new run": [[["Ctrl", "Enter"], "Start it"]],
   "In a run": [
-    [["1", "2", "3", "4"], "Graph, timeline, history, receipt"],
+    [["1", "2", "3", "4", "5"], "Graph, timeline, history, receipt, changes"],
     [["←", "↑", "↓", "→"], "Move between tasks"],
     [["Enter"], "Open the task"],
     [["Esc"], "Close the task"],

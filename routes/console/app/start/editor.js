@@ -67,7 +67,7 @@ export function Editor({ text, onChange, problems, stale }) {
         })}
       </div>
       <textarea ref=${area} aria-label="Plan" aria-invalid=${marked.length > 0} wrap="off" spellcheck=${false} autocapitalize="off" autocomplete="off"
-        placeholder="Paste a plan, or drop its file here" value=${text} onInput=${typed(onChange)} onScroll=${onScroll} />
+        placeholder="Paste YAML or JSON, or drop a file" value=${text} onInput=${typed(onChange)} onScroll=${onScroll} />
     </div>
     ${
       problems.length > 0 &&

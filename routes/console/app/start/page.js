@@ -5,34 +5,44 @@ import { typed, useAction, useDraft } from "../lib/form.js";
 import { words } from "../lib/format.js";
 import { useLive } from "../lib/live.js";
 import { go } from "../lib/route.js";
-import { Button, Empty, Failure, html, Loading, useEffect, useRef } from "../lib/ui.js";
+import { Button, Empty, Failure, html, Loading, useEffect, useMemo, useRef, useState } from "../lib/ui.js";
+import { start, useCheck } from "./check.js";
 import { Editor } from "./editor.js";
+import { Library } from "./library.js";
+import { ParamForm, unfilled, valuesFor } from "./params.js";
 import { modes, PlanPreview } from "./preview.js";
 
-/** @typedef {{plan?: import("./preview.js").Plan, preview?: import("./preview.js").Preview, issues: import("./editor.js").Problem[]}} Verdict */
-/** @typedef {Verdict & {text: string, permission: string, startKey: string}} Checked */
-/** @typedef {{text: string, permission: string, saved?: {text: string, definitionID: string, revisionID: string}}} Draft */
+/**
+ * @typedef {object} Draft
+ * @property {string} text One's own plan, which is kept while a named workflow is chosen.
+ * @property {string} permission
+ * @property {import("./params.js").Values} [values]
+ * @property {{name: string, text: string, params: import("./params.js").Declared}} [workflow]
+ * @property {{text: string, definitionID: string, revisionID: string}} [saved]
+ */
 
-const pauseMs = 300;
 const maxFileMiB = 16;
 
-const example = {
-  name: "tour",
-  objective: "A newcomer knows where to begin in this project.",
-  tasks: [
-    {
-      kind: "agent",
-      id: "survey",
-      title: "Survey the project",
-      mode: "read",
-      prompt: "Describe the project's layout in ten lines.",
-    },
-    { kind: "human", id: "agree", title: "Read the survey", needs: ["survey"], prompt: "Is the survey right?" },
-  ],
-};
+const example = `name: tour
+objective: A newcomer knows where to begin in this project.
+tasks:
+  - kind: agent
+    id: survey
+    title: Survey the project
+    mode: read
+    prompt: Describe the project's layout in ten lines.
+  - kind: human
+    id: agree
+    title: Read the survey
+    needs: [survey]
+    prompt: Is the survey right?
+`;
 
 /** @param {unknown} plan */
 const layOut = (plan) => `${JSON.stringify(plan, null, 2)}\n`;
+
+/** A text area has no other line ending, and a problem's place must be the same in both. @param {string} text */
+const withNewlines = (text) => text.replace(/\r\n?/g, "\n");
 
 /** @param {File} file */
 async function readFile(file) {
@@ -41,80 +51,61 @@ async function readFile(file) {
   const bytes = new Uint8Array(await file.arrayBuffer());
   const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()] ?? "utf-8";
   try {
-    // A text area has no other line ending, and a problem's place must be the same in both.
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    return withNewlines(new TextDecoder(encoding, { fatal: true }).decode(bytes));
   } catch {
     throw new Error(`${file.name} is not text in UTF-8 or UTF-16.`);
   }
 }
 
-/** The daemon's verdict on the text, asked for once typing has paused. @param {string} text @param {string} permission */
-function useCheck(text, permission) {
-  const { data, error, reload } = useLive(
-    /** @returns {Promise<Checked | null>} */
-    async (/** @type {Checked | null | undefined} */ last) => {
-      if (!text.trim()) return null;
-      /** @type {Verdict} */
-      const verdict = await command("workflow.check", { text, permission: permission || undefined });
-      const same = last?.text === text && last.permission === permission;
-      return { ...verdict, text, permission, startKey: same ? last.startKey : crypto.randomUUID() };
-    },
-    () => false,
-    [],
-  );
-  useEffect(() => {
-    const timer = setTimeout(reload, pauseMs);
-    return () => clearTimeout(timer);
-  }, [text, permission]);
-  return {
-    checked: text.trim() ? data : undefined,
-    current: !error && data?.text === text && data.permission === permission,
-    error,
-    reload,
-  };
-}
-
-/**
- * Starts what was previewed and nothing else. A revision cannot change, whereas the file of a named contract can.
- * The key makes a start that is sent again, as after a lost answer, give the same run.
- * @param {Checked} checked @param {Draft["saved"]} saved @returns {Promise<{id: string}>}
- */
-async function start({ text, plan, preview, startKey }, saved) {
-  const { revisionID, planHash } =
-    saved?.text === text
-      ? { ...saved, planHash: preview?.planHash }
-      : await command("workflow.save", { plan, saved: false, source: "manual" });
-  if (planHash !== preview?.planHash)
-    throw new Error("The plan's contract has changed since the preview. Read the new preview, then start again.");
-  return command("workflow.start", { revisionID, permission: preview?.permission, overlapKey: `console-${startKey}` });
-}
-
 export function StartPage() {
   const [draft, setDraft] = useDraft("plan", /** @type {Draft} */ ({ text: "", permission: "" }));
-  const { text, permission, saved } = draft;
-  const { checked, current, error, reload } = useCheck(text, permission);
+  const { permission, workflow, values = {} } = draft;
+  const { text } = workflow ?? draft;
+  const saved = draft.saved?.text === text ? draft.saved : undefined;
+  const { checked, current, error, reload } = useCheck(text, permission, values);
   const source = useAction();
   const launch = useAction();
   const picker = useRef(/** @type {HTMLInputElement | null} */ (null));
-  const ready = current && checked?.preview && checked.issues.length === 0;
+  const [picks, setPicks] = useState(0);
+  const key = useMemo(() => crypto.randomUUID(), [text, permission, JSON.stringify(values)]);
+  // A workflow that was just picked has its form before it has a verdict.
+  const declared = (!current && workflow?.params) || checked?.params;
+  const [blank] = unfilled(declared, values);
+  const ready = current && checked?.preview && checked.issues.length === 0 && !blank;
 
   /** @param {Partial<Draft>} change */
   const set = (change) => setDraft({ ...draft, ...change });
+  /** @param {string} next */
+  const edit = (next) =>
+    set(workflow ? { workflow: { ...workflow, text: next, params: declared ?? {} } } : { text: next });
   /** @param {File | undefined} file */
-  const open = (file) => file && source.run("file", async () => set({ text: await readFile(file) }));
+  const open = (file) =>
+    file && source.run("file", async () => set({ text: await readFile(file), workflow: undefined }));
   /** @param {string} definitionID */
   const openSaved = (definitionID) =>
     source.run("saved", async () => {
       const { id, plan } = await command("workflow.revision.get", { definitionID });
-      set({ text: layOut(plan), saved: { text: layOut(plan), definitionID, revisionID: id } });
+      set({ text: layOut(plan), saved: { text: layOut(plan), definitionID, revisionID: id }, workflow: undefined });
+    });
+  /** @param {string} name */
+  const pick = (name) =>
+    source.run("workflow", async () => {
+      const found = name && (await command("workflow.library.get", { name }));
+      set({ workflow: found ? { name, text: withNewlines(found.text), params: found.params } : undefined });
+      setPicks(picks + 1);
     });
   const begin = () =>
     ready &&
     launch.run("start", async () => {
-      const run = await start(checked, saved).finally(reload);
+      const params = valuesFor(declared, values);
+      const run = await start(checked, { params, key, revisionID: saved?.revisionID }).finally(reload);
       setDraft(undefined);
       go(`/runs/${run.id}`);
     });
+  // What was picked needs no pause before its check.
+  useEffect(() => void (picks && reload()), [picks]);
+  /** @param {KeyboardEvent} event */
+  const press = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && begin();
   /** @param {DragEvent} event */
   function drag(event) {
     if (!event.dataTransfer?.types.includes("Files")) return;
@@ -127,16 +118,23 @@ export function StartPage() {
     currentTarget.value = "";
   }
 
-  return html`<div class="page start" onDragOver=${drag} onDrop=${drag}>
-    <div class="stack">
+  const editor = html`<${Editor} text=${text} onChange=${edit} problems=${checked?.issues ?? []} stale=${!current} />`;
+  const form =
+    Object.keys(declared ?? {}).length > 0 &&
+    html`<${ParamForm} declared=${declared} entered=${values} focusKey=${workflow ? picks : 0}
+      onChange=${(/** @type {Draft["values"]} */ next) => set({ values: next })} />`;
+
+  return html`<div class="page start" onDragOver=${drag} onDrop=${drag} onKeyDown=${press}>
+    <div class="stack start-source">
       <div class="row wrap">
         <h1 class="grow">New run</h1>
-        <${SavedPlans} chosen=${saved?.text === text ? saved.definitionID : ""} onPick=${openSaved} />
+        <${SavedPlans} chosen=${saved?.definitionID ?? ""} onPick=${openSaved} />
         <${Button} icon="folder" onClick=${() => picker.current?.click()}>Open a file<//>
         <input ref=${picker} type="file" accept=".yaml,.yml,.json" hidden onChange=${picked} />
       </div>
+      <${Library} chosen=${workflow?.name ?? ""} onPick=${pick} />
       ${source.error && html`<${Failure} error=${source.error} />`}
-      <${Editor} text=${text} onChange=${(/** @type {string} */ next) => set({ text: next })} problems=${checked?.issues ?? []} stale=${!current} />
+      ${workflow ? html`${form}<${PlanFold} key=${workflow.name} wrong=${current && !checked?.preview}>${editor}<//>` : html`${editor}${form}`}
     </div>
     <section class="card preview" aria-label="Preview">
       <div class="preview-body stack" aria-busy=${Boolean(checked) && !current}>
@@ -144,8 +142,8 @@ export function StartPage() {
         ${
           !text.trim()
             ? html`<${Empty} title="See it before it runs" icon="play">
-                <p>A plan's tasks, models and commands are shown here. Nothing runs until you start it.</p>
-                <${Button} onClick=${() => set({ text: layOut(example) })}>Try an example<//>
+                <p>Pick a workflow or paste a plan, and its tasks, models and commands are shown here. Nothing runs until you start it.</p>
+                <${Button} onClick=${() => set({ text: example })}>Try an example<//>
               <//>`
             : checked?.preview && checked.plan
               ? html`<${PlanPreview} plan=${checked.plan} preview=${checked.preview} />`
@@ -156,6 +154,7 @@ export function StartPage() {
       </div>
       <footer class="stack">
         ${launch.error && html`<${Failure} error=${launch.error} />`}
+        ${blank && html`<p class="fine">Fill in <code>${blank}</code> to start.</p>`}
         <div class="row">
           <select class="field grow" aria-label="Permission" value=${permission} onInput=${typed((mode) => set({ permission: mode }))}>
             <option value="">Default permission</option>
@@ -166,6 +165,14 @@ export function StartPage() {
       </footer>
     </section>
   </div>`;
+}
+
+/** A named workflow's text, which opens by itself to show a problem. @param {{wrong: boolean, children: import("../lib/types.js").Children}} props */
+function PlanFold({ wrong, children }) {
+  const [open, setOpen] = useState(false);
+  useEffect(() => void (wrong && setOpen(true)), [wrong]);
+  return html`<${Button} kind="ghost" class="plan-fold" icon=${open ? "down" : "chevron"} aria-expanded=${open} onClick=${() => setOpen(!open)}>Read or edit its plan<//>
+    ${open && children}`;
 }
 
 /** @param {{chosen: string, onPick: (definitionID: string) => void}} props */

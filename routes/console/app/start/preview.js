@@ -2,7 +2,7 @@
 
 import { cost, count, tokens, words } from "../lib/format.js";
 import { html, Icon, useState } from "../lib/ui.js";
-import { Code, prose } from "../text/verbatim.js";
+import { Code, prose, verbatim } from "../text/verbatim.js";
 
 /**
  * @typedef {object} Preview
@@ -12,13 +12,15 @@ import { Code, prose } from "../text/verbatim.js";
  * @property {number} [estimatedTokenLimit]
  * @property {number} [estimatedCostLimit]
  * @property {{id: string, command: string}[]} checks
+ * @property {{glob: string, files: number, paths: string[], more?: number}[]} [copies]
+ * @property {Record<string, string>} [params]
  * @property {string[]} gates
  * @property {string[]} models
  * @property {string[]} warnings
  */
 
 /** A task of either form of plan. @typedef {{id: string, kind: string, title?: string, name?: string, needs?: string[], dependsOn?: string[], mode?: string, map?: {maxItems: number}}} PlanTask */
-/** @typedef {{name: string, objective: string, tasks: PlanTask[], workspace?: {mode: string}}} Plan */
+/** @typedef {{name: string, objective: string, tasks: PlanTask[], workspace?: {mode: string}, unattended?: boolean, contract?: string | {protect?: string[]}}} Plan */
 
 const firstTasks = 12;
 
@@ -45,11 +47,25 @@ export function PlanPreview({ plan, preview }) {
         .join(", "),
     ],
     ["Gates", preview.gates.join(", ")],
+    ["Unattended", plan.unattended && preview.permission !== "ask" && "A call that would need approval is refused"],
+    ["Contract", typeof plan.contract === "string" && plan.contract],
   ];
+  const protect = (typeof plan.contract === "object" && plan.contract?.protect) || [];
+  const { setups = [], checks = [] } = Object.groupBy(preview.checks, ({ id }) =>
+    id.startsWith("(setup") ? "setups" : "checks",
+  );
+  const objective = plan.objective.replace(
+    /\{\{\s*params\.([\w-]+)\s*\}\}/g,
+    (found, name) => preview.params?.[name] ?? found,
+  );
   return html`
-    <div><h2>${prose(plan.name)}</h2><p class="muted objective">${prose(plan.objective)}</p></div>
+    <div><h2>${prose(plan.name)}</h2><p class="muted objective">${prose(objective)}</p></div>
     ${preview.warnings.map((warning) => html`<div class="notice tone-warn"><${Icon} name="alert" /><p>${prose(warning)}</p></div>`)}
-    <dl class="terms">${facts.map(([name, value]) => value && html`<dt>${name}</dt><dd>${prose(value)}</dd>`)}</dl>
+    <dl class="terms">
+      ${facts.map(([name, value]) => value && html`<dt>${name}</dt><dd>${prose(value)}</dd>`)}
+      ${preview.copies && html`<dt>Copied in</dt><dd>${preview.copies.map(drawCopy)}</dd>`}
+      ${protect.length > 0 && html`<dt>Protected</dt><dd>${protect.map((glob) => html`<code>${verbatim(glob)}</code> `)}</dd>`}
+    </dl>
     <div>
       <h3>${count(plan.tasks.length, "task")}${plan.tasks.length > preview.maxConcurrency && `, ${preview.maxConcurrency} at a time`}</h3>
       <ul class="planned">${(all ? plan.tasks : plan.tasks.slice(0, firstTasks)).map(drawTask)}</ul>
@@ -59,10 +75,18 @@ export function PlanPreview({ plan, preview }) {
       preview.checks.length > 0 &&
       html`<div class="unasked">
         <h3>Commands that run without asking</h3>
-        ${preview.checks.map(({ command }) => html`<${Code} text=${command} />`)}
+        ${setups.length > 0 && html`<p class="fine">To set up a new worktree</p>${setups.map(drawCommand)}`}
+        ${setups.length > 0 && checks.length > 0 && html`<p class="fine">As checks</p>`}${checks.map(drawCommand)}
       </div>`
     }`;
 }
+
+/** @param {{command: string}} check */
+const drawCommand = ({ command }) => html`<${Code} text=${command} />`;
+
+/** @param {NonNullable<Preview["copies"]>[number]} copy */
+const drawCopy = ({ glob, files, paths, more }) =>
+  html`<p><code>${verbatim(glob)}</code><span class="muted">${count(files, "file")}${files > 0 && paths.join() !== glob && html`: ${verbatim(paths.join(", "))}${more && ", …"}`}</span></p>`;
 
 /** @param {PlanTask} task */
 function drawTask({ kind, title, name, dependsOn, needs = dependsOn ?? [], id, mode, map }) {

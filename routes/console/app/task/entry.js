@@ -3,10 +3,10 @@
 import { request } from "../lib/api.js";
 import { duration, words } from "../lib/format.js";
 import { useLive } from "../lib/live.js";
-import { Failure, html, Icon, StateIcon, useMemo, useState } from "../lib/ui.js";
+import { Failure, html, Icon, Notice, StateIcon, useDisclosure, useMemo } from "../lib/ui.js";
 import { Diff } from "../text/diff.js";
 import { Markdown } from "../text/markdown.js";
-import { Code, verbatim } from "../text/verbatim.js";
+import { Code, prose, verbatim } from "../text/verbatim.js";
 import { Transcript } from "./transcript.js";
 
 /** @typedef {import("./feed.js").ToolState} ToolState */
@@ -33,13 +33,17 @@ const tools = new Map([
 /** @param {{entry: import("./feed.js").Entry, state: State}} props */
 export function EntryView({ entry, state }) {
   return useMemo(() => {
-    const { info, part } = entry;
+    const { info, part, notice } = entry;
+    if (notice)
+      return html`<${Notice} tone="info" icon="retry" class="entry"><strong>Model changed: </strong>${prose(notice)}<//>`;
     if (!part)
       return html`<div class="entry notice tone-bad"><${Icon} name="alert" /><p>${info.error?.data.message}</p></div>`;
     if (part.state)
       return html`<${Call} tool=${part.tool} call=${part.state} sessionID=${part.sessionID} state=${state} />`;
     const body = () => html`<${Markdown} text=${part.text ?? ""} />`;
     if (part.type === "reasoning") return html`<${Fold} icon="memory" title="Reasoning" body=${body} />`;
+    if (info.actor)
+      return html`<div class="entry steered"><p class="fine"><${Icon} name="human" /> Message from ${info.actor}</p><p>${prose(part.text ?? "")}</p></div>`;
     if (info.role === "user") return html`<${Fold} icon="human" title="Prompt" body=${body} />`;
     if (info.summary) return html`<${Fold} icon="fit" title="Summary of the conversation so far" body=${body} />`;
     return html`<div class="entry said">${body()}</div>`;
@@ -51,10 +55,7 @@ export function EntryView({ entry, state }) {
  * @param {{icon: IconName, title: string, open?: boolean, body: () => Children, children?: Children}} props
  */
 export function Fold({ icon, title, open = false, body, children }) {
-  const [chosen, choose] = useState(/** @type {boolean | undefined} */ (undefined));
-  const shown = chosen ?? open;
-  /** @param {{currentTarget: HTMLDetailsElement}} event */
-  const toggled = ({ currentTarget }) => currentTarget.open !== shown && choose(currentTarget.open);
+  const [shown, toggled] = useDisclosure(open);
   return html`<details class="entry disclosure" open=${shown} onToggle=${toggled}>
     <summary><${Icon} name=${icon} /><span class="disclosure-title">${verbatim(title)}</span>${children}<${Icon} name="chevron" /></summary>
     ${shown && html`<div class="disclosure-body">${body()}</div>`}

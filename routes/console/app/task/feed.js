@@ -5,10 +5,10 @@ import { useFrames, useLive } from "../lib/live.js";
 import { useMemo, useState } from "../lib/ui.js";
 
 /** @typedef {import("../lib/types.js").Frame} Frame */
-/** @typedef {{id: string, role: "user" | "assistant", time: {created: number}, summary?: boolean, error?: {data: {message: string}}}} Info */
+/** @typedef {{id: string, role: "user" | "assistant", time: {created: number}, summary?: boolean, actor?: string, notice?: string, error?: {data: {message: string}}}} Info */
 /** @typedef {{status: "running" | "completed" | "error", input: Record<string, unknown>, output?: string, error?: string, metadata?: Record<string, unknown>, time: {start: number, end?: number}}} ToolState */
 /** @typedef {{id: string, sessionID: string, messageID: string, type: "text" | "reasoning" | "tool", text?: string, tool?: string, state?: ToolState}} Part */
-/** @typedef {{id: string, info: Info, part?: Part}} Entry A part, or a message that only says why its turn failed. */
+/** @typedef {{id: string, info: Info, part?: Part, notice?: string}} Entry A part, a change of model, or why a turn failed. */
 
 const firstMessages = 200;
 const redrawMs = 50;
@@ -74,6 +74,7 @@ class Feed {
   addMessage(info) {
     this.messages.set(info.id, info);
     if (this.arriving?.messageID === info.id) this.arriving = undefined;
+    if (info.notice) this.put({ id: `${info.id}/notice`, info, notice: info.notice });
     if (info.error) this.put({ id: info.id, info });
   }
 

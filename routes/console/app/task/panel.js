@@ -5,8 +5,11 @@ import { typed, useAction } from "../lib/form.js";
 import { cost, duration, tokens, words } from "../lib/format.js";
 import { useLive, useNow } from "../lib/live.js";
 import { Badge, Button, Empty, Failure, html, Icon, Loading, StateIcon, Tabs, tone, useState } from "../lib/ui.js";
+import { shownState } from "../runs/facts.js";
+import { Parked } from "../runs/parked.js";
 import { Markdown } from "../text/markdown.js";
 import { Code, prose } from "../text/verbatim.js";
+import { Steer, steerable } from "./steer.js";
 import { Transcript } from "./transcript.js";
 
 /** @typedef {import("../lib/types.js").Run} Run */
@@ -32,7 +35,7 @@ function Panel({ run, task }) {
     <header class="task-head">
       <h2>${prose(task.title)}</h2>
       <div class="row wrap">
-        <${Badge} state=${task.state} />
+        <${Badge} state=${shownState(task)} />
         <span class="muted grow clip">${kinds[task.kind]} · <span class="mono">${task.label}</span></span>
         ${
           retriable &&
@@ -51,9 +54,10 @@ function Panel({ run, task }) {
       </div>
       ${task.state === "needs_input" && html`<a class="task-waits button primary" href="#/runs/${run.id}">See what it asks</a>`}
       ${retry.error && html`<${Failure} error=${retry.error} />`}
-      ${!earlier && html`<${Reason} task=${task} />`}
+      ${!earlier && (task.parked ? html`<${Parked} run=${run} task=${task} lead="Parked by an outage" />` : html`<${Reason} task=${task} />`)}
     </header>
     ${earlier ? html`<${EarlierAttempt} key=${earlier} run=${run} task=${task} attempt=${earlier} />` : html`<${Work} run=${run} task=${task} />`}
+    ${!earlier && steerable(task) && html`<${Steer} runID=${run.id} task=${task} />`}
   </section>`;
 }
 
@@ -150,7 +154,7 @@ function Items({ run, task }) {
   return html`<h3>Tasks</h3><div class="task-items">
     ${items.map(
       (item) => html`<a key=${item.id} class="row" href="#/runs/${run.id}/${item.id}">
-        <${StateIcon} state=${item.state} /><span class="clip grow">${prose(item.title)}</span><span class="mono muted">${item.label}</span>
+        <${StateIcon} state=${shownState(item)} /><span class="clip grow">${prose(item.title)}</span><span class="mono muted">${item.label}</span>
       </a>`,
     )}
   </div>`;

@@ -59,14 +59,18 @@ function drawFile({ from, to, lines }) {
         <span class="diff-added">+${total("add")}</span><span class="diff-removed">−${total("del")}</span>
       </div>`
     }
-    ${lines.map(
-      (line) => html`<div class="diff-line ${line.kind}">
-        <span class="diff-number">${line.before}</span><span class="diff-number">${line.after}</span>
-        <span class="diff-sign">${signs[line.kind]}</span><span class="diff-text">${verbatim(line.text)}</span>
-      </div>`,
-    )}
+    ${lines.map(drawLine)}
   </div>`;
 }
+
+/** @param {Line} line */
+const drawLine = (line) => html`<div class="diff-line ${line.kind}">
+  <span class="diff-number">${line.before}</span><span class="diff-number">${line.after}</span>
+  <span class="diff-sign">${signs[line.kind]}</span><span class="diff-text">${verbatim(line.text)}</span>
+</div>`;
+
+/** The lines of one file, for a view that names it itself. @param {{text: string}} props */
+export const Hunks = ({ text }) => useMemo(() => parse(text).flatMap(({ lines }) => lines.map(drawLine)), [text]);
 
 /** @param {{text: string}} props */
 export function Diff({ text }) {

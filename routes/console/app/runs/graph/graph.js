@@ -1,7 +1,7 @@
 import { useShortcuts } from "../../lib/keys.js";
 import { useNow } from "../../lib/live.js";
 import { Button, html, Icon, Loading, StateIcon, useLayoutEffect, useMemo, useRef } from "../../lib/ui.js";
-import { childrenOf, ended, runPath } from "../facts.js";
+import { childrenOf, ended, runPath, shownState } from "../facts.js";
 import { margin, useCursor, useViewport } from "../viewport.js";
 import { useCamera } from "./camera.js";
 import { noteOn, position, TaskNode } from "./node.js";
@@ -82,7 +82,7 @@ export function Graph({ run, selected }) {
     if (!task) return null;
     const after = picture?.column ? task.needs.map((id) => tasks.get(id)?.title ?? id) : [];
     return html`<${TaskNode} key=${node.id} node=${node} href="#${runPath(run.id, node.id, "graph")}"
-      title=${task.parentID ? task.label : task.title} kind=${task.kind} state=${task.state} attempt=${task.attempt}
+      title=${task.parentID ? task.label : task.title} kind=${task.kind} state=${shownState(task)} why=${task.parked && task.reason} attempt=${task.attempt}
       note=${node.form === "cell" ? "" : noteOn(task, now, children.get(task.id) ?? [], after)}
       selected=${node.id === selected} tabStop=${node === stop} />`;
   }

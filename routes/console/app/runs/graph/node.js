@@ -1,4 +1,4 @@
-import { cost, count, tokens, words } from "../../lib/format.js";
+import { cost, count, moment, sentence, tokens, words } from "../../lib/format.js";
 import { html, Icon, StateIcon, tone } from "../../lib/ui.js";
 import { Component } from "../../vendor/preact.js";
 import { elapsed, timeOf } from "../facts.js";
@@ -26,6 +26,7 @@ export const position = ({ x, y, width, height }) => ({
  * @param {Task} task @param {number} now @param {Task[]} children @param {string[]} after What it needs, where no line shows that.
  */
 export function noteOn(task, now, children, after) {
+  if (task.parked) return task.retryAt ? `Parked until ${moment(task.retryAt)}` : "Parked";
   if (task.state === "pending" && task.retryAt) return `Retry in ${elapsed(task.retryAt - now, true)}`;
   if (task.state === "needs_input") return "Waiting for you";
   if (task.state === "pending" && after.length > 0)
@@ -46,7 +47,8 @@ export function noteOn(task, now, children, after) {
  * @property {string} title
  * @property {string} note
  * @property {Task["kind"]} kind
- * @property {Task["state"]} state
+ * @property {Task["state"] | "parked"} state
+ * @property {string} [why]
  * @property {number} attempt
  * @property {boolean} selected
  * @property {boolean} tabStop
@@ -60,7 +62,7 @@ export class TaskNode extends Component {
   }
 
   render() {
-    const { node, href, title, note, kind, state, attempt, selected, tabStop } = this.props;
+    const { node, href, title, note, kind, state, why, attempt, selected, tabStop } = this.props;
     const link = {
       href,
       class: `node node-${node.form} ${tone(state)}`,
@@ -73,7 +75,7 @@ export class TaskNode extends Component {
     if (node.form === "cell")
       return html`<a ...${link} title="${title}: ${words(state)}" aria-label="${title}: ${words(state)}" />`;
     const [kindName, kindIcon] = kinds[kind];
-    return html`<a ...${link} title=${title}>
+    return html`<a ...${link} title=${why ? `${title}\n${sentence(why)}` : title}>
       <${StateIcon} state=${state} />
       <span class="node-title clip">${title}</span>
       ${node.form === "card" && html`<span class="node-kind" role="img" aria-label=${kindName} title=${kindName}><${Icon} name=${kindIcon} /></span>`}
