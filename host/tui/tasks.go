@@ -199,7 +199,7 @@ func (p *tasksPanel) draw(width, height int) content {
 	c.about = term.Plain.Of(p.run.Name)
 	c.note = stale(&p.feed, term.Dim.Of(view.Details(fmt.Sprintf("%d/%d done", p.done, len(p.run.Tasks)),
 		elapsed(p.run.CreatedAt, view.WorkedUntil(*p.run), p.run.State), view.When(tokens(p.run.Usage) != "", tokens(p.run.Usage)+" tok"), cost(p.run.Usage))))
-	if height > smallest {
+	if height > min(smallest, len(p.rows)) {
 		c.rows = []string{p.m.look.item(width, false, false, []span{term.Dim.Of("  TASK")}, cells(width, term.Dim.Of("STATE"), "TIME", "TOK", "COST")...)}
 		height--
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"reeve/integration/harness"
+	"reeve/integration/mockmodel"
 	"reeve/schema/api"
 )
 
@@ -82,13 +83,20 @@ func TestMerging(t *testing.T) {
 	harness.Lacks(t, open(t, h, small).see("Tasks in-place", "merged", "d diff").screen(), "m merge", "b branch")
 }
 
-func TestAMergeShowsItsWarningsAndOutlivesTheDaemon(t *testing.T) {
+func TestATasksOwnWorktreeIsMergedOnANarrowScreenAcrossARestart(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t)
-	own := harness.Check("do", "sh -c 'for i in $(seq 60); do touch file-$i; done'")
-	h.Run(harness.Plan(own).With("workspace", M{"mode": "per-run-worktree"})).Want(api.Completed)
-	narrow := setup{width: 60, height: 24}
-	term := open(t, h, narrow).see("m merge", "d diff", "q quit").press("m")
+	h := harness.Start(t, harness.Config("permission: full"))
+	script := h.Model.Script(mockmodel.Bash("for i in $(seq 60); do touch file-$i; done"), done)
+	own := harness.Plan(harness.Agent("job", script.Marker).With("workspace", M{"mode": "per-loop-worktree"}))
+	inLoop := func(plan M) string {
+		return h.Post("/workflow/start", M{"plan": plan, "originSessionID": "loop"}).OK().Str("run.id")
+	}
+	first := h.Wait(inLoop(own)).Want(api.Completed).ID
+	sharer := inLoop(own.With("tasks", append([]M{{"kind": "human", "id": "gate", "title": "Go?", "prompt": "Go?"}}, own["tasks"].([]M)[0].With("needs", []string{"gate"}))))
+	narrow := setup{width: 60, height: 24, args: []string{"watch", first}}
+	term := open(t, h, narrow).see("m merge", "q quit").press("m").see("Not merged: cannot merge run", "shares")
+	h.Command(api.CommandWorkflowStop, M{"runID": sharer}).OK()
+	term.press("m")
 	term.see("was not verified", "has no checks", "Fast-forward main to this?", "lines above", "y merge", "n not now", "esc close")
 	h.Terminate()
 	term.see("reconnecting").press("y").see("the daemon did not answer")
@@ -103,7 +111,7 @@ func TestTheDiff(t *testing.T) {
 	h := harness.Start(t, harness.Files{"zeta é": "old\n", "gone": "x\n"})
 	run := h.Run(scripted("change", "rm gone", "true")).Want(api.Completed)
 	var rows strings.Builder
-	n := 300_000 * *scale
+	const n = 300_000
 	for i := range n {
 		fmt.Fprintln(&rows, "row", i)
 	}

@@ -38,10 +38,7 @@ func TestARunThroughSetUpSteeringAndAnOutage(t *testing.T) {
 	thinking.Release()
 	term.see("Message from cli", `mind the API\u202e`).lose("for its next model call")
 
-	harness.Eventually(t, "the last failure", func() bool {
-		task := h.GetRun(id).Task("job")
-		return task.Parked && len(script.Requests()) == 4
-	})
+	harness.Eventually(t, "the last failure", func() bool { return len(script.Requests()) == 4 && h.GetRun(id).Task("job").Parked })
 	harness.Contains(t, script.Last().LastMessage(), "mind the API")
 	term.see("‖ "+until(h.GetRun(id).Task("job").RetryAt), "the roof fell in", "Task job is parked until", "r try now")
 	term.until("a parked row", regexp.MustCompile(`‖ job .* parked`).MatchString).press("r")

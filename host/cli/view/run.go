@@ -66,7 +66,7 @@ func ParkedUntil(retryAt, now int64) string {
 	if retryAt <= now {
 		return "parked, and due to be tried again"
 	}
-	return fmt.Sprintf("parked until %s (in %s)", time.UnixMilli(retryAt).Format(time.TimeOnly), Duration(retryAt-now))
+	return fmt.Sprintf("parked until %s (in %s)", time.UnixMilli(retryAt).Format(time.TimeOnly), Duration((retryAt-now+999)/1000*1000))
 }
 
 // When returns text if holds, and else nothing.
