@@ -39,7 +39,11 @@ func TestMerging(t *testing.T) {
 	watching := small
 	watching.env = []string{"HOLD=" + h.WriteFile(".git/hold", "")}
 	term := open(t, h, watching).see("m merge", "d diff")
-	before := checkout(h)
+	took := func() string {
+		_, rest, _ := strings.Cut(h.CLI("show", run.ID).Want(0).Stdout, "Completed in ")
+		return strings.Fields(rest)[0]
+	}
+	before, tookBefore := checkout(h), took()
 
 	// While the check runs the view works, and a yes that is typed ahead is none.
 	term.press("my").see("▸ running the check test: ./test", "c cancel").press("d").see("+there")
@@ -77,6 +81,7 @@ func TestMerging(t *testing.T) {
 	harness.Contains(t, h.Git("log", "-1", "main"), "Reeve-Run: "+run.ID)
 	harness.Equal(t, []string{h.ReadFile("greeting"), h.Git("status", "--porcelain")}, []string{"hello\nthere\n", ""})
 	harness.Lacks(t, term.press(escape).see("merged", "Merged: main", "d diff").screen(), "m merge")
+	harness.Equal(t, took(), tookBefore)
 
 	// A view that is opened later knows of it too, and a run in place has nothing to merge.
 	h.Run(harness.Plan(harness.Check("here", "true")).With("name", "in-place"))
