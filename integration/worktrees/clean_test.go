@@ -52,7 +52,7 @@ const commitAll = "git -c user.name=a -c user.email=a@example.com commit -qam wo
 
 func TestCleanTellsLeftoversFromWork(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t, harness.Files{".gitignore": ".env\n.venv\n*.log\ntarget\n"})
+	h := harness.Start(t, unsandboxed, harness.Files{".gitignore": ".env\n.venv\n*.log\ntarget\n"})
 	h.WriteFile(".env", "A=1")
 	plan := checked(prepared(harness.Plan(harness.Check("do", "touch task.log")),
 		sh("mkdir -p .venv/lib node_modules; touch .venv/lib/a node_modules/a new.lock; echo more >> README.md"), ".env"),

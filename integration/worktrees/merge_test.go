@@ -172,7 +172,7 @@ func TestAConflictIsSettledAsTheMergeAdvises(t *testing.T) {
 
 func TestAConflictBringsNoDroppedCommitBack(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t, twoFiles)
+	h := harness.Start(t, unsandboxed, twoFiles)
 	byHand(t, h, h.Project, "touch regretted; git add regretted; git commit -qm Regretted")
 	run := worked(h, "echo run > b", "")
 	byHand(t, h, h.Project, "git reset -q --hard HEAD~; echo mine > b; git commit -qam Mine")
@@ -215,7 +215,7 @@ func TestAProtectedFileThatAPersonAcceptedIsMerged(t *testing.T) {
 
 func TestMergeLeavesACheckoutThatCannotTakeIt(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t, twoFiles, harness.Files{"dir/x": "x"})
+	h := harness.Start(t, unsandboxed, twoFiles, harness.Files{"dir/x": "x"})
 	run := worked(h, "echo new > a; rm -r b dir; mkdir sub; touch dir new sub/new kept.env; echo > .gitignore", "")
 	for _, c := range []struct{ script, reason string }{
 		{"echo mine >> a", "work in a"},
@@ -251,7 +251,7 @@ func TestMergeLeavesACheckoutThatCannotTakeIt(t *testing.T) {
 
 func TestMergeKeepsCommitsAndBranches(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t, twoFiles)
+	h := harness.Start(t, unsandboxed, twoFiles)
 	h.Git("branch", "reeve/test")
 	run := worked(h, "touch first", "")
 	byHand(t, h, run.WorkspaceLease.Path, "git add first; git commit -qm First --author 'Ann <ann@example.com>'; touch second")
@@ -278,7 +278,7 @@ func TestMergeKeepsCommitsAndBranches(t *testing.T) {
 
 func TestALoopsWorktreeIsMergedRunAfterRun(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t, twoFiles)
+	h := harness.Start(t, unsandboxed, twoFiles)
 	var last string
 	for _, word := range []string{"first", "second", "b"} {
 		last = h.Wait(startFrom(h, "ses_1", shell(perLoop, "echo "+word+" > b"))).Want(api.Completed).ID
@@ -292,7 +292,7 @@ func TestALoopsWorktreeIsMergedRunAfterRun(t *testing.T) {
 
 func TestTwoMergesAtOnce(t *testing.T) {
 	t.Parallel()
-	h := harness.Start(t)
+	h := harness.Start(t, unsandboxed)
 	first, second := makeMerge(h, worked(h, "touch x", "").ID), makeMerge(h, worked(h, "touch y", "").ID)
 	h.Command(api.CommandWorkflowMergeApply, m{"runID": first.RunID, "commit": second.Commit}).Fails(http.StatusConflict, api.Conflict)
 	wantMerge(t, applyMerge(h, first), api.MergeMerged)

@@ -38,10 +38,10 @@ type stage struct {
 	before string
 }
 
-func newStage(t *testing.T, check string) *stage {
+func newStage(t *testing.T, check string, config ...string) *stage {
 	t.Parallel()
 	h := harness.New(t, twoFiles, harness.Files{"c": "c\n", "dir/x": "x"})
-	s := &stage{Reeve: h, t: t, notes: serveWithGit(t, h, pausing)}
+	s := &stage{Reeve: h, t: t, notes: serveWithGit(t, h, pausing, config...)}
 	s.run = worked(h, "echo new | tee a c; rm -r b dir; touch dir; mkdir sub; touch sub/new", check)
 	byHand(t, h, h.Project, "git commit -q --allow-empty -m Later; echo mine >> README.md; touch staged untracked; git add staged")
 	s.before = checkoutState(t, h)
@@ -111,7 +111,7 @@ func (s *stage) wantLanded() {
 }
 
 func TestKillAtEachGitCallOfMakingAMerge(t *testing.T) {
-	s := newStage(t, "git version")
+	s := newStage(t, "git version", string(unsandboxed))
 	for n := 1; ; n++ {
 		if s.pauseAt(n, "*", ""); !s.send(api.CommandWorkflowMerge, m{"runID": s.run.ID}) {
 			break
@@ -126,7 +126,7 @@ func TestKillAtEachGitCallOfMakingAMerge(t *testing.T) {
 }
 
 func TestKillAtEachGitCallOfTheFastForward(t *testing.T) {
-	s := newStage(t, "")
+	s := newStage(t, "", string(unsandboxed))
 	s.Git("reset", "-q", "--soft", "HEAD~") // with nothing to replay, each round is quick
 	s.before = checkoutState(t, s.Reeve)
 	for n := 1; s.applyUntil(n, "*", ""); n++ {

@@ -21,6 +21,10 @@ const (
 	perLoop = "per-loop-worktree"
 )
 
+// unsandboxed is for a test that has git called hundreds of times, in ways that others try in the
+// sandbox. Setting that up takes half of each call's time.
+const unsandboxed = harness.Config("sandbox: {mode: 'off'}")
+
 func in(mode string, planOrTask m) m { return planOrTask.With("workspace", m{"mode": mode}) }
 
 // shell is a plan of one command.
@@ -76,7 +80,7 @@ func wantEnvironmentFailure(t *testing.T, run *harness.Run, taskID string, reaso
 
 // serveWithGit starts a daemon whose git first runs a script. In it, $GIT is the real
 // one, and $NOTES the folder that is returned, which sandboxed commands can write.
-func serveWithGit(t *testing.T, h *harness.Reeve, script string) (notes string) {
+func serveWithGit(t *testing.T, h *harness.Reeve, script string, config ...string) (notes string) {
 	t.Helper()
 	git, err := exec.LookPath("git")
 	harness.Must(t, err)
@@ -84,7 +88,7 @@ func serveWithGit(t *testing.T, h *harness.Reeve, script string) (notes string) 
 	harness.Must(t, os.Mkdir(notes, 0o700))
 	wrapper := h.WriteFile(filepath.Join(h.Root, "bin", "git"), "#!/bin/sh\nGIT='"+git+"' NOTES='"+notes+"'\n"+script+"\nexec \"$GIT\" \"$@\"\n")
 	h.Env = append(h.Env, "PATH="+filepath.Dir(wrapper)+":"+os.Getenv("PATH"))
-	h.Configure("sandbox: {writable: ['" + notes + "']}")
+	h.Configure(append(config, "sandbox: {writable: ['"+notes+"']}")...)
 	h.Serve()
 	return notes
 }
