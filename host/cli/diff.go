@@ -42,7 +42,7 @@ func (a *app) diffCommand() *cobra.Command {
 func (a *app) showDiff(diff api.Diff, stat bool) (lacking error) {
 	changed := false
 	for _, part := range diff.Parts {
-		changed = changed || len(part.Files) > 0
+		changed = changed || len(part.Files)+len(part.LeftOut) > 0
 		switch {
 		case part.Problem != "", len(part.Files) == 0:
 		case stat || term.IsTerminal(os.Stdout):

@@ -198,7 +198,7 @@ func (m *Merger) mergeable(runID string) (*runner.View, error) {
 	case view.Setup.Worktrees == nil:
 		return nil, api.Errorf(api.InvalidTransition, "run %s works in place, so there is nothing to merge: its changes are in %s, for you to commit", runID, view.Setup.Directory)
 	case !view.Run.State.Ended():
-		return nil, api.Errorf(api.InvalidTransition, "cannot merge run %s: it is %s; let it end, or stop it", runID, view.Run.State)
+		return nil, api.Errorf(api.InvalidTransition, "cannot merge run %s: its state is %s; let it end, or stop it", runID, view.Run.State)
 	}
 	other, err := m.runs.Worktrees.LiveSharer(runID)
 	if other != "" {

@@ -42,6 +42,8 @@ type Folder struct {
 	// Store names a store of reeve's own, which no command can see. It gets only the
 	// objects that the repository lacks. Without one, they go into the repository.
 	Store string
+	// Whole lifts a store's limits on untracked files, so that the tree is the one that the repository would get.
+	Whole bool
 	// Skip names files, from the top of the repository, to take as the index has them, or not at all.
 	Skip []string
 }
@@ -63,14 +65,14 @@ func (t *Taker) Take(ctx context.Context, f Folder) (Snapshot, error) {
 		return Snapshot{}, err
 	}
 	defer g.close()
-	shot, empty, err := g.take(ctx, f.Skip)
+	shot, empty, err := g.take(ctx, f)
 	if err != nil || !empty || f.Store == "" || !g.ignoredAsAWhole(ctx) {
 		return shot, err
 	}
 	if err := g.leaveRepository(); err != nil {
 		return Snapshot{}, err
 	}
-	shot, _, err = g.take(ctx, f.Skip)
+	shot, _, err = g.take(ctx, f)
 	return shot, err
 }
 
@@ -88,7 +90,7 @@ func (g *git) ignoredAsAWhole(ctx context.Context) bool {
 	return false
 }
 
-func (g *git) take(ctx context.Context, skip []string) (shot Snapshot, empty bool, err error) {
+func (g *git) take(ctx context.Context, f Folder) (shot Snapshot, empty bool, err error) {
 	index, err := g.copyIndex(ctx)
 	if err != nil {
 		return shot, false, err
@@ -102,8 +104,9 @@ func (g *git) take(ctx context.Context, skip []string) (shot Snapshot, empty boo
 	if err != nil {
 		return shot, false, err
 	}
-	skipped := make(map[string]bool, len(skip))
-	for _, name := range skip {
+	limited := f.Store != "" && !f.Whole
+	skipped := make(map[string]bool, len(f.Skip))
+	for _, name := range f.Skip {
 		skipped[name] = true
 	}
 	var changed, deleted strings.Builder
@@ -119,7 +122,7 @@ func (g *git) take(ctx context.Context, skip []string) (shot Snapshot, empty boo
 			if err != nil {
 				continue // it has gone since
 			}
-			if info.IsDir() || g.store != "" && info.Size() > maxFileBytes {
+			if info.IsDir() || limited && info.Size() > maxFileBytes {
 				shot.LeftOut = append(shot.LeftOut, strings.ToValidUTF8(name, "\uFFFD"))
 				continue
 			}
@@ -131,7 +134,7 @@ func (g *git) take(ctx context.Context, skip []string) (shot Snapshot, empty boo
 		}
 		changed.WriteString("./" + name + "\x00")
 	}
-	if g.store != "" && (files > maxUntrackedFiles || bytes > maxUntrackedBytes) {
+	if limited && (files > maxUntrackedFiles || bytes > maxUntrackedBytes) {
 		return shot, false, fmt.Errorf("%s has %d files of %d MiB that git neither tracks nor ignores, and the limits are %d and %d MiB",
 			g.dir, files, bytes>>20, maxUntrackedFiles, maxUntrackedBytes>>20)
 	}

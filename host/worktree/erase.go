@@ -17,13 +17,13 @@ const erasers = 16
 // erase removes a checkout, following no link.
 func erase(path string) error {
 	if parent, err := os.OpenRoot(filepath.Dir(path)); err == nil {
-		if info, err := parent.Lstat(filepath.Base(path)); err == nil && info.IsDir() {
-			var group errgroup.Group
-			group.SetLimit(erasers)
+		defer parent.Close()
+		var group errgroup.Group
+		group.SetLimit(erasers)
+		if isFolder(path) {
 			eraseFiles(&group, parent, filepath.Base(path))
-			_ = group.Wait() // none fails
 		}
-		parent.Close()
+		_ = group.Wait() // none fails
 	}
 	return sandbox.RemoveAll(path) // the folders, and the error for whatever stays
 }

@@ -150,7 +150,7 @@ func (m *Manager) holdingNow(ctx context.Context, t tree, skipped map[string]boo
 	if found, err := m.store.One(selectEverHeld, []any{t.path}, new(int)); err != nil || !found {
 		return nil, err
 	}
-	folder := snapshot.Folder{ProjectID: t.projectID, Dir: t.path, Store: "clean-" + rand.Text(), Skip: slices.Collect(maps.Keys(skipped))}
+	folder := snapshot.Folder{ProjectID: t.projectID, Dir: t.path, Store: "clean-" + rand.Text(), Whole: true, Skip: slices.Collect(maps.Keys(skipped))}
 	shot, err := m.snapshots.Take(ctx, folder)
 	if err = errors.Join(err, m.snapshots.Remove(folder.Store)); err != nil || len(shot.LeftOut) > 0 {
 		return nil, err
@@ -177,7 +177,7 @@ func (m *Manager) unwatchedIn(ctx context.Context, t tree) (name string, err err
 	for _, entry := range entries {
 		facts, name, _ := strings.Cut(entry, "\t")
 		path := filepath.Join(t.path, name)
-		if strings.HasPrefix(facts, "H 160000 ") && !hasNoFiles(path) || !strings.HasPrefix(facts, "H ") && !missing(path) {
+		if strings.HasPrefix(facts, "H 160000 ") && isFolder(path) && !hasNoFiles(path) || !strings.HasPrefix(facts, "H ") && !missing(path) {
 			return printable(name), nil
 		}
 	}

@@ -156,6 +156,21 @@ func TestCleanFinishesARemovalThatWasCutShort(t *testing.T) {
 	harness.Equal(t, []int{len(left), listed(h)}, []int{0, 0})
 }
 
+func TestCleanAfterMergingAHugeFileAndARemovedSubmodule(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, unsandboxed)
+	byHand(t, h, h.Project, "mkdir mod; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),mod; git commit -qm Submodule")
+	run := worked(h, "dd if=/dev/null of=huge bs=1048576 seek=33", "")
+	shown := h.CLI("diff").Want(0).Stderr
+	harness.Contains(t, shown, "huge is not compared")
+	harness.Lacks(t, shown, "changed no file")
+	byHand(t, h, run.WorkspaceLease.Path, "rmdir mod")
+
+	harness.Equal(t, land(t, h, run.ID).FileCount, 2)
+
+	wantClean(t, h, run.WorkspaceLease.Path, true, "merged into main")
+}
+
 func TestCleanRemovesAMergedWorktreeAndItsBranch(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, harness.Files{".gitignore": ".env\n"})
