@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"reeve/host/cli/term"
 	"reeve/schema/plan"
+	"reeve/schema/planfile"
 	"reeve/schema/strict"
 )
 
@@ -33,4 +35,17 @@ func (r runRequest) filledPlan() (*plan.Plan, error) {
 	bound := *r.file
 	bound.JSON = plan.Bind(bound.JSON, r.values)
 	return bound.Native()
+}
+
+// showMissingValues says how to give the parameters that problems ask for.
+func (a *app) showMissingValues(problems []planfile.Problem) {
+	var missing []string
+	for _, problem := range problems {
+		if problem.Code == plan.CodeMissingParam {
+			missing = append(missing, problem.Path[len(problem.Path)-1]+`="…"`)
+		}
+	}
+	if missing != nil {
+		a.log.Line("Add to the command: ", term.Cyan.Of(strings.Join(missing, " ")))
+	}
 }

@@ -191,7 +191,10 @@ func (a *app) locateIssues(file *planfile.File, err error) error {
 	if !ok || len(refusal.Issues) == 0 {
 		return err
 	}
-	return a.showProblems(file.Locate(refusal.Issues)...)
+	problems := file.Locate(refusal.Issues)
+	err = a.showProblems(problems...)
+	a.showMissingValues(problems)
+	return err
 }
 
 func (a *app) showProblems(problems ...planfile.Problem) error {

@@ -157,7 +157,7 @@ func (s *source) decodeScalar(n yamltree.Node, key string, into reflect.Value) {
 		value, ok = n.Number()
 	default:
 		want, value, ok = "text", n.Text, true
-		if err := n.Whole(); err != nil {
+		if err := n.Misread(); err != nil {
 			s.failAt(n.Line, key, "%s", redact.New(nil).All(err.Error()))
 		}
 	}

@@ -24,7 +24,7 @@ func TestParametersAreFilledEverywhereTheyMayStand(t *testing.T) {
 		"checks": [{"id": "unit", "command": "echo --in={{ params.area }} '{{params.bug}}'", "covers": ["gone"]}]}`})
 	plan := withParams(
 		M{"kind": "human", "id": "ask", "title": "Ask", "prompt": "Fix {{params.bug}}?"},
-		harness.Agent("list", "List {{params.area}} {{ .Other }}", "ask").With("output", M{"kind": "json"}),
+		harness.Agent("list", "List {{params.area}} {{ .area }}", "ask").With("output", M{"kind": "json"}),
 		M{"kind": "map", "id": "each", "title": "Each", "needs": []string{"list"}, "map": M{
 			"source": M{"taskId": "list"}, "maxItems": 1, "taskTemplate": M{"title": "One", "prompt": "Find {{params.bug}}"},
 		}},
@@ -37,7 +37,7 @@ func TestParametersAreFilledEverywhereTheyMayStand(t *testing.T) {
 	for path, want := range map[string]string{
 		"objective":                       "End {{params.area}} x",
 		"tasks.0.prompt":                  "Fix {{params.area}} x?",
-		"tasks.1.prompt":                  "List all {{ .Other }}",
+		"tasks.1.prompt":                  "List all {{ .area }}",
 		"tasks.2.map.taskTemplate.prompt": "Find {{params.area}} x",
 		"contract.criteria.0.text":        "No {{params.area}} x",
 		"contract.checks.0.command":       "echo --in=all '{{params.area}} x'",
@@ -64,6 +64,8 @@ func TestWhatIsWrongWithParametersIsNamed(t *testing.T) {
 		{harness.Plan(harness.Agent("a", "x")), bug, "unknown-param /plan/params", "declares no parameters"},
 		{v1Plan(v1Task("end", "synthesize")), bug, "unknown-param /plan/params", "declares no parameters"},
 		{withParams(harness.Agent("a", "{{params.bgu}}")), bug, "unknown-param /plan/tasks/0/prompt", "bgu"},
+		{withParams(harness.Agent("a", "Fix {{ bug }}")), bug, "invalid-placeholder /plan/tasks/0/prompt", "write {{params.bug}}"},
+		{withParams(harness.Check("a", "echo {{inputs.bug}}")), bug, "invalid-placeholder /plan/tasks/0/command", "write {{params.bug}}"},
 		{plain.With("name", "fix {{params.bug}}"), bug, "invalid-placeholder /plan/name", "not filled"},
 		{plain.With("params", M{"bug": M{"description": "d"}, "a b": M{"description": "d"}}), bug, "invalid-identifier /plan/params/a b", "a b"},
 		{withParams(harness.Check("a", "{{params.bug}} x")), bug, "invalid-placeholder /plan/tasks/0/command", "program"},

@@ -25,6 +25,8 @@ func TestTheNearestWorkflowWins(t *testing.T) {
 	preview := func(args ...string) string { return h.CLI(append([]string{"run"}, args...)...).Want(2).Stderr }
 	harness.Contains(t, preview("fix", "bug=b"), "Using the built-in recipe fix", "pass --yes")
 
+	harness.Contains(t, preview("fix"), "bug needs a value", `Add to the command: bug="…"`)
+
 	users := h.WriteFile(filepath.Join(h.Home, "workflows/fix.yaml"), workflow("user"))
 	harness.Contains(t, preview("fix"), "Using "+users, "echo user")
 	h.WriteFile(".reeve/workflows/fix.yaml", "") // as a shell's > leaves it

@@ -110,6 +110,10 @@ func (s slot) pointer() string { return s.at.pointer(s.member) }
 
 // slots returns those of the plan's slots that hold a placeholder.
 func (p *Plan) slots() []slot {
+	return slices.DeleteFunc(p.allSlots(), func(s slot) bool { return !hasPlaceholder(*s.text) })
+}
+
+func (p *Plan) allSlots() []slot {
 	all := []slot{{text: &p.Objective, member: "/objective"}}
 	addSetup := func(workspace *Workspace, at place) {
 		if workspace != nil {
@@ -134,7 +138,7 @@ func (p *Plan) slots() []slot {
 			all = append(all, slot{&contract.Checks[i].Command, place{array: "/contract/checks", index: i}, "/command", true})
 		}
 	}
-	return slices.DeleteFunc(all, func(s slot) bool { return !hasPlaceholder(*s.text) })
+	return all
 }
 
 // parts returns the pieces that are filled one by one: a command's words, or the

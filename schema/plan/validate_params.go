@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,11 +51,34 @@ func (p *Plan) ValidateParams(raw []byte, opts Options, found *Findings) {
 			return
 		}
 	}
+	p.checkUnused(found)
 	for at, text := range placeholdersIn(raw) {
 		isValue := at.Parent().Parent() == "/params" && (at.LastToken() == "default" || at.LastToken() == "value")
 		if !filled[at] && !isValue {
 			found.Add(CodeInvalidPlaceholder, string(at),
 				"%s is not filled in %s: only the objective, prompts, criteria and commands take parameters", strict.Quote(text), strict.Quote(at.LastToken()))
+		}
+	}
+}
+
+// checkUnused refuses {{bug}} and {{param.bug}} where nothing else takes bug, whose value would be lost.
+func (p *Plan) checkUnused(found *Findings) {
+	unused := maps.Clone(p.Params)
+	for _, s := range p.slots() {
+		for _, text := range placeholder().FindAllString(*s.text, -1) {
+			delete(unused, nameIn(text))
+		}
+	}
+	if len(unused) == 0 {
+		return
+	}
+	nearMiss := regexp.MustCompile(`\{\{\s*(?:\w*\.)*([\w-]+)\s*\}\}`)
+	for _, s := range p.allSlots() {
+		for _, match := range nearMiss.FindAllStringSubmatch(*s.text, -1) {
+			if _, lost := unused[match[1]]; lost {
+				delete(unused, match[1])
+				found.Add(CodeInvalidPlaceholder, s.pointer(), "%s is not filled, and nothing uses that parameter; write {{params.%s}}", strict.Quote(match[0]), match[1])
+			}
 		}
 	}
 }

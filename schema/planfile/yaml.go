@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -59,6 +60,9 @@ func (c *converter) container(n yamltree.Node, write func(child yamltree.Node)) 
 	return true
 }
 
+// oneLine lists the members in which the line break that ends a | or > block cannot be meant.
+var oneLine = []string{"name", "title", "command", "setup"}
+
 func (c *converter) typed(n yamltree.Node, t reflect.Type) {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -78,6 +82,9 @@ func (c *converter) typed(n yamltree.Node, t reflect.Type) {
 		c.boolean(n)
 	case t.Kind() >= reflect.Int && t.Kind() <= reflect.Float64:
 		c.number(n)
+	case slices.Contains(oneLine, n.Name):
+		n.Text = strings.TrimSuffix(n.Text, "\n")
+		c.text(n)
 	default:
 		c.text(n)
 	}
@@ -98,7 +105,7 @@ func childType(t reflect.Type, name string) reflect.Type {
 
 // empty refuses a key with nothing after it: an empty allowedTools could be all tools or none.
 func (c *converter) empty(n yamltree.Node) {
-	c.fail(n, `has no value: give one ([] is an empty list, "" empty text) or leave it out. Text that begins with # needs quotes`)
+	c.fail(n, `has no value: give one ([] is an empty list, "" empty text) or leave it out. Text needs quotes if it begins with #, or holds a comma inside {…}`)
 }
 
 func (c *converter) quote(text string) {
@@ -106,7 +113,7 @@ func (c *converter) quote(text string) {
 }
 
 func (c *converter) text(n yamltree.Node) {
-	if err := n.Whole(); err != nil {
+	if err := n.Misread(); err != nil {
 		c.fail(n, "%v", err)
 	}
 	c.quote(n.Text)

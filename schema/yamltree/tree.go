@@ -40,6 +40,7 @@ type Node struct {
 	Children []Node
 
 	comment       string // what follows a scalar on its line, from the #
+	idleAnchor    string // a scalar's anchor, if no alias names it
 	tag           string // what YAML takes a scalar for
 	weight, depth int    // of it and all below it, aliases counted in full
 }
@@ -68,12 +69,13 @@ func Parse(data []byte) (Node, []Problem) {
 	}
 	loader, err := yaml.NewLoader(strings.NewReader(text))
 	var root Node
-	b := builder{anchors: map[*yaml.Node]Node{}}
+	b := builder{anchors: map[*yaml.Node]Node{}, named: map[*yaml.Node]bool{}}
 	for err == nil && b.problems == nil {
 		var document yaml.Node
 		if err = loader.Load(&document); err != nil || len(document.Content) == 0 {
 			continue
 		}
+		b.noteAliases(&document)
 		switch n := b.build(document.Content[0]); {
 		case n.Kind == Null:
 		case root.Kind != Null:
@@ -121,6 +123,7 @@ func (p Path) String() (key string) {
 
 type builder struct {
 	anchors  map[*yaml.Node]Node
+	named    map[*yaml.Node]bool // by an alias
 	aliased  int
 	path     Path
 	problems []Problem
@@ -131,6 +134,15 @@ func (b *builder) fail(at Node, format string, args ...any) {
 	if !b.stopped {
 		b.problems = append(b.problems, Problem{at.Line, at.Column, b.path.String(), fmt.Sprintf(format, args...)})
 		b.stopped = len(b.problems) == strict.MaxIssues
+	}
+}
+
+func (b *builder) noteAliases(in *yaml.Node) {
+	if in.Alias != nil {
+		b.named[in.Alias] = true
+	}
+	for _, child := range in.Content {
+		b.noteAliases(child)
 	}
 }
 
@@ -168,6 +180,9 @@ func (b *builder) build(from *yaml.Node) Node {
 		n.Text, n.comment, n.Plain = from.Value, from.LineComment, from.Style == 0
 		if n.tag = from.Tag; n.tag != "!!null" {
 			n.Kind = Scalar
+		}
+		if from.Anchor != "" && !b.named[from] {
+			n.idleAnchor = from.Anchor
 		}
 	}
 	n.weight = valueWeight + len(n.Text)

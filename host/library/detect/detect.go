@@ -33,6 +33,8 @@ type stack struct {
 	// enter is what must precede any test command, whoever supplies that.
 	enter []string
 	test  string
+	// untested is set if test finds nothing yet, so the stack may be there only for tools or docs.
+	untested bool
 }
 
 // Project looks at the top of a project.
@@ -40,12 +42,14 @@ func Project(files fs.FS) Proposal {
 	var p Proposal
 	var setup, enter, tests []string
 	top := folder{files}
-	for _, look := range []func(folder) *stack{golang, node, python, cargo} {
-		if s := look(top); s != nil {
-			p.Saw, setup, enter = append(p.Saw, s.Sighting), append(setup, s.setup...), append(enter, s.enter...)
-			if s.test != "" {
-				tests = append(tests, s.test)
-			}
+	stacks := slices.DeleteFunc([]*stack{golang(top), node(top), python(top), cargo(top)}, func(s *stack) bool { return s == nil })
+	if slices.ContainsFunc(stacks, func(s *stack) bool { return s.test != "" && !s.untested }) {
+		stacks = slices.DeleteFunc(stacks, func(s *stack) bool { return s.untested })
+	}
+	for _, s := range stacks {
+		p.Saw, setup, enter = append(p.Saw, s.Sighting), append(setup, s.setup...), append(enter, s.enter...)
+		if s.test != "" {
+			tests = append(tests, s.test)
 		}
 	}
 	// A Makefile's target is the project's own word on how it is tested.
@@ -83,8 +87,12 @@ func cargo(top folder) *stack {
 	if !top.has("Cargo.toml") {
 		return nil
 	}
-	// What agents build stays out of their change, whatever the project ignores.
-	s := &stack{Sighting: Sighting{"Rust", "Cargo.toml"}, setup: []string{"cargo fetch", "mkdir -p target", "echo '*' > target/.gitignore"}, test: "cargo test"}
+	s := &stack{Sighting: Sighting{"Rust", "Cargo.toml"}, setup: []string{"cargo fetch"}, test: "cargo test"}
+	if !matches(`(?m)^(/|\*\*/)?target/?\s*$`, top.text(".gitignore")) {
+		// What agents build must stay out of their change. Elsewhere Cargo is left to make the
+		// folder, since only then does it tag it as a cache, which lets the worktree be cleaned.
+		s.setup = append(s.setup, "mkdir -p target", "echo '*' > target/.gitignore")
+	}
 	if matches(`(?m)^\s*\[workspace[\].]`, top.text("Cargo.toml")) {
 		s.test += " --workspace"
 	}

@@ -68,7 +68,7 @@ func nodeInstall(top folder, manager string, locked bool) string {
 		return "npm ci --no-audit --no-fund"
 	case manager == "npm":
 		return "npm install --no-package-lock --no-audit --no-fund"
-	case manager == "yarn" && top.has(".yarnrc.yml"):
+	case manager == "yarn" && (top.has(".yarnrc.yml") || matches(`"yarn@[2-9]`, top.text("package.json"))):
 		return "yarn install --immutable"
 	case locked:
 		return manager + " install --frozen-lockfile"

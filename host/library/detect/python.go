@@ -2,6 +2,7 @@ package detect
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -36,6 +37,7 @@ type pythonProject struct {
 	pyproject
 	requirements  []string
 	extra, group  string // those that hold what the tests need
+	start         string // where unittest starts
 	pytest, comes bool   // the tests need pytest; it comes with what is installed
 }
 
@@ -48,6 +50,7 @@ func python(top folder) *stack {
 	}
 	p := pythonProject{folder: top, requirements: requirements}
 	_ = toml.Unmarshal([]byte(top.text("pyproject.toml")), &p.pyproject) // the installer will say what is wrong with it
+	p.start = p.testFolder()
 	p.readTestNeeds()
 
 	manager, steps := p.install()
@@ -60,6 +63,7 @@ func python(top folder) *stack {
 		setup:    append([]string{leaveUsersPython}, steps...),
 		enter:    []string{"unset PYTHONPATH", ". .venv/bin/activate"},
 		test:     test,
+		untested: runner == "unittest" && p.testFiles() == nil,
 	}
 }
 
@@ -94,7 +98,7 @@ func (p *pythonProject) readTestNeeds() {
 	p.pytest = p.comes || p.Tool["pytest"] != nil || p.first("pytest.ini", "conftest.py", "tests/conftest.py") != "" ||
 		namesPytest([]string{p.text("tox.ini"), p.text("setup.cfg"), p.requirementsText()}) ||
 		!p.has("manage.py") && slices.ContainsFunc(p.testFiles(), func(name string) bool {
-			return matches(`(?m)^(async )?def test|^(import|from) pytest|^class Test\w*:`, p.text(name))
+			return !p.discovers(name) || matches(`(?m)^(async )?def test|^(import|from) pytest|^class Test\w*(\((object)?\))?:`, p.text(name))
 		})
 }
 
@@ -106,7 +110,35 @@ func (p *pythonProject) requirementsText() (text string) {
 }
 
 func (p *pythonProject) testFiles() []string {
-	return p.glob("test*.py", "*_test.py", "test*/test*.py", "test*/*_test.py", "test*/*/test*.py", "src/*/test*.py", "src/*/test*/test*.py")
+	var patterns []string
+	for _, dir := range []string{"", "[^.]*/", "test*/*/", "[^.]*/test*/", "src/*/", "src/*/test*/"} {
+		patterns = append(patterns, dir+"test_*.py", dir+"*_test.py", dir+"tests.py")
+	}
+	return p.glob(append(patterns, "test.py", "test*/test*.py")...)
+}
+
+// testFolder is where unittest must start, or "." for the top. It enters packages only.
+func (p *pythonProject) testFolder() string {
+	if dir := p.first("tests", "test"); dir != "" && !p.has(dir+"/__init__.py") {
+		return dir
+	}
+	switch files := p.testFiles(); {
+	case files == nil && p.first("tests", "test") == "":
+		return "tests" // the command then fails until there are some, where it might have passed for finding none
+	case files != nil && strings.HasPrefix(files[0], "src/") && !p.has("src/__init__.py"):
+		return "src"
+	}
+	return "."
+}
+
+// discovers reports whether unittest would find a file of tests. It passes over any other without a word.
+func (p *pythonProject) discovers(file string) bool {
+	for dir := path.Dir(file); dir != p.start; dir = path.Dir(dir) {
+		if dir == "." || !p.has(dir+"/__init__.py") {
+			return false
+		}
+	}
+	return strings.HasPrefix(path.Base(file), "test")
 }
 
 // install returns the steps that make .venv in the current folder and fill it.
@@ -122,6 +154,9 @@ func (p *pythonProject) install() (manager string, steps []string) {
 	case p.has("uv.lock"):
 		manager, addPytest = "uv", "uv pip install --python .venv pytest"
 		steps = []string{"UV_PROJECT_ENVIRONMENT=.venv uv sync --frozen" + option("--extra", p.extra) + option("--group", p.group)}
+		if uv, _ := p.Tool["uv"].(map[string]any); uv["workspace"] != nil {
+			steps[0] += " --all-packages"
+		}
 	case p.has("poetry.lock") || p.Tool["poetry"] != nil:
 		manager = "Poetry"
 		steps = []string{`POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true POETRY_CACHE_DIR="$TMPDIR/poetry" ` +
@@ -189,10 +224,9 @@ func (p *pythonProject) testCommand() (runner, command string) {
 	case p.has("manage.py"):
 		return "Django", "python manage.py test"
 	}
-	// Discovery enters packages only, so any other folder of tests must be named.
 	command = "python -m unittest discover"
-	if dir := p.first("tests", "test", "src"); dir != "" && !p.has(dir+"/__init__.py") {
-		command += " -s " + dir
+	if p.start != "." {
+		command += " -s " + p.start
 	}
 	return "unittest", command
 }
