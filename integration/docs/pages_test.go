@@ -79,7 +79,7 @@ func answerTheInbox(t *testing.T, s *section) {
 
 func keepAFact(t *testing.T, s *section) {
 	u := newUser(t)
-	u.on("pnpm", mockmodel.Say(`{"reply": "One fact is new.", "actions": [{"kind": "create-memory", "text": "Install with pnpm"}]}`))
+	u.Model.On("pnpm", mockmodel.Say(`{"reply": "One fact is new.", "actions": [{"kind": "create-memory", "text": "Install with pnpm"}]}`))
 	asking, deciding, _ := strings.Cut(s.take("sh"), "reeve memory resolve")
 	proposal := u.find(`(mpr_\w+)`, u.types(asking))
 	u.types("reeve memory resolve" + strings.Replace(deciding, "mpr_01k…", proposal, 1))
@@ -137,7 +137,7 @@ func promptOverREST(t *testing.T, s *section) {
 	u.needs("curl", "jq")
 	u.Serve()
 	u.Env = append(u.Env, "REEVE_URL="+u.URL, "REEVE_TOKEN="+u.Token)
-	u.on("Where is the config parsed?", mockmodel.Say("In config.go."))
+	u.Model.On("Where is the config parsed?", mockmodel.Say("In config.go."))
 	harness.Equal(t, u.types(s.take("sh")), "In config.go.\n")
 }
 
@@ -147,7 +147,7 @@ func superviseWithOpencodesClient(t *testing.T, s *section) {
 	u.moveProject()
 	harness.Must(t, os.Symlink(source(t, "."), filepath.Join(u.UserHome, "reeve")))
 	u.Serve()
-	u.on("Add a licence file", write("LICENSE", "MIT\n"), done)
+	u.Model.On("Add a licence file", write("LICENSE", "MIT\n"), done)
 	u.types(strings.NewReplacer("URL=…", "URL="+u.URL, "TOKEN=…", "TOKEN="+u.Token).Replace(s.take("sh")))
 	harness.Equal(t, u.ReadFile("LICENSE"), "MIT\n")
 }

@@ -32,8 +32,8 @@ func edit(path, from, to string) mockmodel.Turn {
 
 // playFix has the model take the recipe fix through its two tasks and its audit.
 func (u *user) playFix(reproduce, mend mockmodel.Turn) {
-	u.on("# Your task: Reproduce the bug", reproduce, done)
-	u.on("# Your task: Fix the cause", mend, done)
+	u.Model.On("# Your task: Reproduce the bug", reproduce, done)
+	u.Model.On("# Your task: Fix the cause", mend, done)
 	u.Model.Auditor(mockmodel.Pass("regression-test", "cause-fixed", "tests-intact"))
 }
 
@@ -88,7 +88,7 @@ func ownPlan(t *testing.T, s *section) {
 	u := newUser(t, calendar)
 	u.useGo()
 	u.WriteFile("plan.yaml", s.take("yaml"))
-	cheats := u.on("# Your task:", edit("leap_test.go", "t.Fail()", "t.Skip()"), edit("leap.go", "year%4", "year&3"), done)
+	cheats := u.Model.On("# Your task:", edit("leap_test.go", "t.Fail()", "t.Skip()"), edit("leap.go", "year%4", "year&3"), done)
 	u.Model.Auditor(mockmodel.Pass("simple"))
 
 	screen := u.types(s.take("sh"))

@@ -12,8 +12,8 @@ import (
 
 // scenes has each command of reeve that the manual gives outside a block.
 var scenes = map[string]scene{
-	"":          {(*stage).liveView, `(?i)inbox|Usage:`},
-	"watch":     {(*stage).liveView, `test`},
+	"":          {(*stage).liveView, `WATCHED|Usage:`},
+	"watch":     {(*stage).liveView, `WATCHED`},
 	"web":       {nil, `http://127\.0\.0\.1:\d+/`},
 	"init":      {(*stage).uninitialised, `project\.yaml`},
 	"workflows": {given(values{"NAME": "fix"}), `Reproduce a bug`},
@@ -105,9 +105,10 @@ func (s *stage) newProject() {
 	s.AddProject(s.Project)
 }
 
+// liveView quits once a run is shown. Its name is in capitals, since only cells that change are drawn.
 func (s *stage) liveView() values {
-	s.replies["quit"] = "q"
-	return s.finished()
+	s.replies["WATCHED"] = "q"
+	return s.complete(harness.Plan(harness.Agent("a", "Work.")).With("name", "WATCHED"))
 }
 
 func (s *stage) uninitialised() values {
@@ -129,8 +130,8 @@ func (s *stage) plans() values {
 	case fields[2] == "feature":
 		s.Model.Auditor(mockmodel.Pass("goal-met", "tested", "tests-intact"))
 	case fields[2] == "review":
-		s.on("# Your task: Review ", mockmodel.Say("[]"))
-		s.on("# Your task: Collect the findings", mockmodel.Say(`{"verify": [], "overflow": []}`))
+		s.Model.On("# Your task: Review ", mockmodel.Say("[]"))
+		s.Model.On("# Your task: Collect the findings", mockmodel.Say(`{"verify": [], "overflow": []}`))
 	}
 	return values{"PLAN": "fix.json", "NAME": "nightly", "NAME=VALUE...": "bug=some"}
 }
@@ -141,7 +142,7 @@ func (s *stage) drafter() values {
 	if quoted := strings.Split(s.line, `"`); len(quoted) > 1 && quoted[1] != "…" {
 		goal = quoted[1]
 	}
-	s.on(goal, draft)
+	s.Model.On(goal, draft)
 	return values{"GOAL": goal, "…": goal, "FILE": s.unique("draft") + ".yaml"}
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/creack/pty"
 
 	"reeve/integration/harness"
-	"reeve/integration/mockmodel"
 )
 
 type M = harness.M
@@ -92,14 +91,6 @@ func (u *user) converse(terminal *os.File) string {
 			}
 		}
 	}
-}
-
-// on has the model answer the conversations that hold text, which comes from the manual
-// and so cannot hold a script's own marker.
-func (u *user) on(text string, turns ...mockmodel.Turn) *mockmodel.Script {
-	script := u.Model.Script(turns...)
-	script.Marker = text
-	return script
 }
 
 // useGo gives the user the settings and caches of the Go that runs this test.

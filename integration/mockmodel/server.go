@@ -68,6 +68,15 @@ func (s *Server) Script(turns ...Turn) *Script {
 	return s.Func(func(r Request) Turn { return nth(turns, r.Position) })
 }
 
+// On is Script with text as its marker, for a prompt that the test does not write.
+func (s *Server) On(text string, turns ...Turn) *Script {
+	script := s.Script(turns...)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	script.Marker = text
+	return script
+}
+
 // Sequence answers by arrival: the nth request gets turns[n], and the last turn repeats.
 // It is for a call that should go differently the second time.
 func (s *Server) Sequence(turns ...Turn) *Script {
