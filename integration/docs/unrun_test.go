@@ -23,8 +23,9 @@ type excuse struct {
 }
 
 var excuses = []excuse{
+	{start: "go test ./integration/scale", why: "it takes twelve minutes, and nothing covers it"},
 	{start: "go test ", file: ".ci/run", text: "step go test ./...",
-		why: "it is the suite itself, a part of it at a larger size, or a benchmark; TestGoTestCommandsSelectSomething checks its names"},
+		why: "it is the suite itself, a part of it at a larger size, or a benchmark that CI runs once; TestGoTestCommandsSelectSomething checks its names"},
 	{start: "npm ci --prefix examples", why: "it downloads", file: ".ci/run", text: "npm --prefix examples ci"},
 	{start: "npm install @grpc/", why: "it downloads", file: ".ci/run", text: "npm --prefix examples ci",
 		standIn: `ln -s "$REEVE_SRC/examples/node_modules" .`},
