@@ -107,8 +107,8 @@ func realPath(path string) string {
 	return path
 }
 
-// findProject returns the nearest registered folder at or above the current
-// one, else the root of its git repository, else the current folder.
+// findProject returns the nearest folder at or above the current one that is
+// registered or the root of a git repository, else the current folder.
 func findProject(ctx context.Context, c access) (directory string, isRegistered bool, err error) {
 	projects, err := c.ListProjects(ctx)
 	if err != nil {
@@ -123,18 +123,12 @@ func nearestProject(projects []api.Project) (directory string, isRegistered bool
 		return "", false, fmt.Errorf("find the current folder: %w", err)
 	}
 	current = realPath(current)
-	registered := func(dir string) bool {
-		return slices.ContainsFunc(projects, func(p api.Project) bool { return p.Directory == dir })
-	}
-	gitRoot := func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, ".git"))
-		return err == nil
-	}
-	for _, isRoot := range []func(string) bool{registered, gitRoot} {
-		for dir, below := current, ""; dir != below; dir, below = filepath.Dir(dir), dir {
-			if isRoot(dir) {
-				return dir, registered(dir), nil
-			}
+	for dir, below := current, ""; dir != below; dir, below = filepath.Dir(dir), dir {
+		if slices.ContainsFunc(projects, func(p api.Project) bool { return p.Directory == dir }) {
+			return dir, true, nil
+		}
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return dir, false, nil
 		}
 	}
 	return current, false, nil
