@@ -48,9 +48,10 @@ func (s *Service) prepare(ctx context.Context, c Call, doc *plan.Document, asked
 		MaxConcurrency: min(s.config.Limits.ConcurrentTasks, cmp.Or(native.MaxConcurrent, size.UpperBound)),
 		MaxFanOut:      cmp.Or(doc.MaxFanOut, size.UpperBound),
 		PlanHash:       doc.Hash, Checks: append(run.Setups(native), run.Commands(native)...), Warnings: slices.Clone(doc.Warnings),
-		Params: native.Values(),
+		Params: native.Values(), Protect: native.Contract.Protected(),
 	}}
 	p.preview.Permission = run.WorkMode(native, p.grant)
+	p.preview.Unattended = native.Unattended && p.preview.Permission != plan.ModeAsk
 	if budget := native.Budget; budget != nil {
 		p.preview.EstimatedTokenLimit, p.preview.EstimatedCostLimit = budget.MaxTokens, budget.MaxCost
 	}

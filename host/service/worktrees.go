@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,6 +44,9 @@ func (s *Service) findSource(ctx context.Context, c Call, p *preparation, native
 	p.source = &source
 	s.describeCopies(ctx, p, native)
 	files, err := s.Worktrees.LeftOut(ctx, source)
+	// Workflows, contracts and settings are read from the checkout, committed or not.
+	own := path.Join(filepath.ToSlash(source.Subfolder), ".reeve") + "/"
+	files = slices.DeleteFunc(files, func(file string) bool { return strings.HasPrefix(file, own) })
 	if err != nil {
 		p.warn("a worktree starts from HEAD, and it is not known whether that leaves out uncommitted files: %v", err)
 	} else if len(files) > 0 {

@@ -116,9 +116,9 @@ func TestPlanFromStandardInputInUTF16(t *testing.T) {
 
 func TestNamedContractIsPreviewedInAnUnregisteredFolder(t *testing.T) {
 	t.Parallel()
-	h := harness.New(t, harness.Files{".reeve/contracts/ci.json": `{"checks": [{"id": "ci", "command": "echo from the contract"}]}`})
+	h := harness.New(t, harness.Files{".reeve/contracts/ci.json": `{"protect": ["spec/**"], "checks": [{"id": "ci", "command": "echo from the contract"}]}`})
 	got := h.CLI("run", writePlan(t, h, harness.Plan(harness.Agent("a", "go")).With("contract", "ci"))).Want(2)
-	harness.Contains(t, got.Stderr, "echo from the contract", "pass --yes")
+	harness.Contains(t, got.Stderr, "echo from the contract", "Protected   spec/**", "pass --yes")
 }
 
 func TestFindingTheProject(t *testing.T) {
@@ -133,6 +133,10 @@ func TestFindingTheProject(t *testing.T) {
 	harness.Equal(t, projectFrom(h.Path("app/src")), h.Project)
 	h.CLI("project", "add", "app").Want(0)
 	harness.Equal(t, projectFrom(h.Path("app/src")), h.Path("app"))
+	nested := h.Path("app/vendored")
+	h.WriteFile(filepath.Join(nested, "src/b.txt"), "")
+	h.Git("init", "-q", nested)
+	harness.Equal(t, projectFrom(filepath.Join(nested, "src")), nested)
 	plain := filepath.Dir(h.WriteFile(filepath.Join(h.Root, "plain", "a.txt"), ""))
 	harness.Equal(t, projectFrom(plain), plain)
 }

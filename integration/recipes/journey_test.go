@@ -32,7 +32,9 @@ func (j journey) take(t *testing.T, h *harness.Reeve) {
 	}
 	team := cast(h, map[string][]turn{"Reproduce the bug": {runTests, write(j.testFile, j.test), runTests}, "Fix the cause": mending})
 	h.Model.Auditor(fixed)
-	result, _ := run(h, 0, "fix", "bug=add subtracts "+team.Marker)
+	result, shown := run(h, 0, "fix", "bug=add subtracts "+team.Marker)
+	harness.Contains(t, shown, "unattended: a call that would need approval is refused")
+	harness.Lacks(t, shown, "leaves out what is uncommitted")
 	harness.Equal(t, result.Get("receipt.outcome").Str, "verified")
 
 	reproduced, mended := team.last("Reproduce").ToolResults(), team.last("Fix").ToolResults()

@@ -85,6 +85,8 @@ type Preview struct {
 	Permission          plan.Mode      `json:"permission"`
 	Checks              []PreviewCheck `json:"checks"`
 	Copies              []PreviewCopy  `json:"copies,omitzero" doc:"What workspace.copy would put in a new worktree."`
+	Protect             []string       `json:"protect,omitzero" doc:"The globs of contract.protect, of a named contract too."`
+	Unattended          bool           `json:"unattended,omitzero" doc:"A call that would need approval is refused instead."`
 	Gates               []string       `json:"gates"`
 	Models              []string       `json:"models" doc:"Each provider/model that the run would call."`
 	Warnings            []string       `json:"warnings"`

@@ -62,13 +62,16 @@ func Preview(p *term.Printer, directory string, native *plan.Plan, preview api.P
 	for _, c := range preview.Copies {
 		add("Copies", term.Bold.Of(c.Glob), term.Plain.Of(c.Summary()))
 	}
-	if globs := native.Contract.Protected(); len(globs) > 0 {
-		add("Protected", term.Plain.Of(strings.Join(globs, ", ")))
+	if len(preview.Protect) > 0 {
+		add("Protected", term.Plain.Of(strings.Join(preview.Protect, ", ")))
 	}
 	if len(preview.Models) > 0 {
 		add("Models", term.Plain.Of(strings.Join(preview.Models, ", ")))
 	}
 	add("Permission", term.Plain.Of(fmt.Sprintf("%s: %s", preview.Permission, modeMeanings[preview.Permission])))
+	if preview.Unattended {
+		add("Permission", term.Plain.Of("unattended: a call that would need approval is refused"))
+	}
 	if native.Workspace.IsWorktree() {
 		add("Workspace", term.Plain.Of("a git worktree of HEAD"))
 	}

@@ -14,13 +14,15 @@ import { Code, prose, verbatim } from "../text/verbatim.js";
  * @property {{id: string, command: string}[]} checks
  * @property {{glob: string, files: number, paths: string[], more?: number}[]} [copies]
  * @property {Record<string, string>} [params]
+ * @property {string[]} [protect]
+ * @property {boolean} [unattended]
  * @property {string[]} gates
  * @property {string[]} models
  * @property {string[]} warnings
  */
 
 /** A task of either form of plan. @typedef {{id: string, kind: string, title?: string, name?: string, needs?: string[], dependsOn?: string[], mode?: string, map?: {maxItems: number}}} PlanTask */
-/** @typedef {{name: string, objective: string, tasks: PlanTask[], workspace?: {mode: string}, unattended?: boolean, contract?: string | {protect?: string[]}}} Plan */
+/** @typedef {{name: string, objective: string, tasks: PlanTask[], workspace?: {mode: string}, contract?: string | object}} Plan */
 
 const firstTasks = 12;
 
@@ -35,7 +37,7 @@ export const modes = {
 /** @param {{plan: Plan, preview: Preview}} props */
 export function PlanPreview({ plan, preview }) {
   const [all, setAll] = useState(false);
-  const { estimatedTokenLimit: maxTokens, estimatedCostLimit: maxCost } = preview;
+  const { estimatedTokenLimit: maxTokens, estimatedCostLimit: maxCost, protect = [] } = preview;
   const facts = [
     ["Permission", `${words(preview.permission)}: ${modes[preview.permission]}`],
     ["Models", preview.models.join(", ") || "None"],
@@ -47,10 +49,9 @@ export function PlanPreview({ plan, preview }) {
         .join(", "),
     ],
     ["Gates", preview.gates.join(", ")],
-    ["Unattended", plan.unattended && preview.permission !== "ask" && "A call that would need approval is refused"],
+    ["Unattended", preview.unattended && "A call that would need approval is refused"],
     ["Contract", typeof plan.contract === "string" && plan.contract],
   ];
-  const protect = (typeof plan.contract === "object" && plan.contract?.protect) || [];
   const { setups = [], checks = [] } = Object.groupBy(preview.checks, ({ id }) =>
     id.startsWith("(setup") ? "setups" : "checks",
   );
