@@ -94,7 +94,7 @@ func (s *Service) describeWrapper(p *preparation, route session.Route) {
 	if s.config.Engines[route.Engine].Wraps() {
 		p.warn("the engine %q brings its own model and runs its own tools: a model that the plan names is not used, and only what its agent asks about is judged", route.Engine)
 		if p.grant != plan.ModeFull {
-			p.warn("the commands of the engine %q cannot be taken offline, so they stop to ask even in a worktree or a read-only task; to run unattended, allow them by rules or grant the permission full", route.Engine)
+			p.warn("the commands of the engine %q cannot be taken offline, so they %s even in a worktree or a read-only task; to have them run, allow them by rules or grant the permission full", route.Engine, p.fateOfAsking())
 		}
 	}
 }

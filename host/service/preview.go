@@ -34,6 +34,14 @@ func (p *preparation) refuse(format string, args ...any) {
 	p.warn("cannot start: "+format, args...)
 }
 
+// fateOfAsking says what becomes of calls that need approval.
+func (p *preparation) fateOfAsking() string {
+	if p.preview.Unattended {
+		return "will be refused"
+	}
+	return "will stop to ask"
+}
+
 func appendNew(list []string, item string) []string {
 	if slices.Contains(list, item) {
 		return list
@@ -69,7 +77,7 @@ func (s *Service) prepare(ctx context.Context, c Call, doc *plan.Document, asked
 		p.refuse("the plan has checks or a setup, which may write, and the run is granted only the permission plan")
 	}
 	if run.AsksToRunCommands(native, p.grant, s.Sandbox.Off()) {
-		p.warn("commands that can change files will stop to ask; to run unattended, use a worktree, allow them by rules, or grant the permission full")
+		p.warn("commands that can change files %s; to have them run, use a worktree, allow them by rules, or grant the permission full", p.fateOfAsking())
 	}
 	if full := s.runner.QueueFull(c.Project.ID, native); full != nil {
 		p.refuse("%v", full)

@@ -144,3 +144,14 @@ func TestRecipesRunUnderAnOutsideAgent(t *testing.T) {
 	marker := script("review", says("HEAD"), one, one, one, says(harness.JSON(t, M{"verify": findings(0, 1), "overflow": []M{}})), says(verdict), says("The report."))
 	harness.Contains(t, h.CLI("run", "review", "--yes", "target="+marker).Want(0).Stdout, "The report.")
 }
+
+func TestThePreviewSaysWhatBecomesOfCommandsThatNeedApproval(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t)
+	for unattended, fate := range map[bool]string{false: "will stop to ask", true: "will be refused"} {
+		plan := harness.Plan(harness.Agent("a", "go")).With("unattended", unattended)
+		preview := h.Post("/workflow/preview", harness.M{"plan": plan, "permission": "edits"}).OK()
+		harness.Contains(t, preview.Body, "commands that can change files "+fate)
+		harness.Equal(t, preview.Get("unattended").Bool(), unattended)
+	}
+}
