@@ -164,7 +164,7 @@ func (m *merging) conclude(merge api.Merge) error {
 		view.MergeResult(m.out, merge)
 	}
 	view.MergeNext(m.log, merge)
-	if view.MergeSucceeded(merge) {
+	if merge.State.Succeeded() {
 		return nil
 	}
 	return &exitError{code: exitFailed}

@@ -60,17 +60,25 @@ type Run struct {
 	Retention     *plan.Retention
 }
 
+// bareFrame announces a change that leaves no entry.
+func (r Run) bareFrame(frameType string) feed.Frame {
+	return feed.Frame{ProjectID: r.ProjectID, RunID: r.ID, Type: frameType, Properties: Encode(api.RunFrame{RunID: r.ID})}
+}
+
 // dataMember wraps an artifact's value in a page.
 const dataMember = `,"data":{"value":`
 
 // Append adds to writes those that store a step's entries and then announce its events.
 func (l *Ledger) Append(writes []store.Write, of Run, changes run.Changes) []store.Write {
 	writes, frames, size := l.insert(writes, of, changes)
+	if len(frames) > 0 && of.Retention != nil {
+		writes = append(writes, l.retain(of, size, changes.Header.Artifacts)...)
+	}
+	if changes.Probed {
+		frames = append(frames, of.bareFrame(api.EventRunProbed))
+	}
 	if len(frames) == 0 {
 		return writes
-	}
-	if of.Retention != nil {
-		writes = append(writes, l.retain(of, size, changes.Header.Artifacts)...)
 	}
 	return append(writes, store.After(func() {
 		l.feed.Publish(frames...)
@@ -88,7 +96,7 @@ func (l *Ledger) Import(of Run, entries run.Changes, truncated bool) []store.Wri
 
 // Delete returns the writes that remove a run's entries and then announce that the run is gone.
 func (l *Ledger) Delete(of Run) []store.Write {
-	frame := feed.Frame{ProjectID: of.ProjectID, RunID: of.ID, Type: api.EventRunDeleted, Properties: Encode(api.RunFrame{RunID: of.ID})}
+	frame := of.bareFrame(api.EventRunDeleted)
 	return []store.Write{deleteEntries.With(of.ID), deleteRetention.With(of.ID), store.After(func() { l.feed.Publish(frame) })}
 }
 

@@ -82,7 +82,7 @@ func (s *State) startAttempt(t *task) {
 func (s *State) begin(t *task, state api.State) {
 	t.Attempt++
 	t.Tries++
-	t.StartedAt, t.RetryAt, t.Class, t.Reason = s.now, 0, "", ""
+	t.StartedAt, t.RetryAt, t.Class, t.Reason, t.Model = s.now, 0, "", "", ""
 	s.setState(t, state)
 	s.taskChanged(t)
 }

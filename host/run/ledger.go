@@ -56,7 +56,7 @@ func (s *State) enter(state api.State, by Request) {
 		return
 	}
 	looksTheSame := s.State.Shown() == state.Shown()
-	s.State, s.Reason, s.modified = state, "", true
+	s.State, s.Reason, s.Merge, s.modified = state, "", "", true
 	if !looksTheSame {
 		title := "Run " + phrases[state]
 		s.emit(api.EventRunUpdated, title, withReason(title, by.Reason), api.EventData{State: state, Actor: by.Actor, Reason: by.Reason})

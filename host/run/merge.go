@@ -7,7 +7,7 @@ func (s *State) MergeUpdated(merge api.Merge, actor string) {
 	title := "Merge: " + string(merge.State)
 	modified := s.modified
 	event := s.emit(api.EventMergeUpdated, title, "Merge: "+merge.Reason, api.EventData{Merge: merge.State, Commit: merge.Commit, Actor: actor, Reason: merge.Reason})
-	s.modified, s.annotated = modified, true // UpdatedAt says when the run ended
+	s.Merge, s.modified, s.annotated = merge.State, modified, true // UpdatedAt says when the run ended
 	switch merge.State {
 	case api.MergeApplying:
 		event.Level = "decision"

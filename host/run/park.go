@@ -74,6 +74,14 @@ func (s *State) Answered(ticket Ticket, provider, notice string) {
 	}
 }
 
+// ModelChanged records which model of its list now answers a task's own agent.
+func (s *State) ModelChanged(ticket Ticket, model string) {
+	if c := s.claims[ticket]; c != nil && c.task != nil {
+		c.task.Model = model
+		s.touch(c.task)
+	}
+}
+
 func (s *State) endOutage(t *task) {
 	if t == nil {
 		s.Round.Parking, s.Round.Summary = Parking{}, ""
@@ -168,12 +176,14 @@ func (s *State) Park(ticket Ticket, outage Outage) {
 		until := time.UnixMilli(retryAt).UTC().Format(time.RFC3339)
 		s.jobEvent(t, api.EventTaskParked, "Parked by an outage", fmt.Sprintf("is parked until %s: %s", until, outage.Reason),
 			api.EventData{RetryAt: retryAt, Reason: outage.Reason})
+	} else {
+		s.changes.Probed = true
 	}
 }
 
 // probe takes up the attempt of a parked task that has its slot and lock again.
 func (s *State) probe(t *task) {
-	t.RetryAt, t.Since = 0, s.ActiveMs
+	t.RetryAt, t.Since, s.changes.Probed = 0, s.ActiveMs, true
 	s.setState(t, api.Working)
 	s.touch(t)
 	s.dispatch(t, true)
@@ -182,7 +192,7 @@ func (s *State) probe(t *task) {
 // probeAudit takes up a parked audit, if it is due.
 func (s *State) probeAudit() {
 	if s.Round.RetryAt <= s.now {
-		s.Round.RetryAt, s.modified = 0, true
+		s.Round.RetryAt, s.modified, s.changes.Probed = 0, true, true
 		s.lockRound()
 	}
 }

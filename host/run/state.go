@@ -35,6 +35,8 @@ type Header struct {
 	Suspended bool `json:"suspended,omitzero"`
 	// Providers is those that have answered in this run.
 	Providers []string `json:"providers,omitzero"`
+	// Merge is the state of the latest merge since the run was last live.
+	Merge api.MergeState `json:"merge,omitzero"`
 
 	Sessions  int   `json:"sessions,omitzero"`
 	Events    int64 `json:"events,omitzero"`
@@ -53,6 +55,8 @@ type Record struct {
 	Class     plan.FailureClass `json:"class,omitzero"`
 	Reason    string            `json:"reason,omitzero"`
 	Actor     string            `json:"actor,omitzero"`
+	// Model is the one that answers the latest attempt, if that has ever been another than its first.
+	Model string `json:"model,omitzero"`
 	// Cause is the failed task that this one was skipped for.
 	Cause string `json:"cause,omitzero"`
 	// CutShort says that it was ended because a cap of the plan was hit.
@@ -162,6 +166,8 @@ type Changes struct {
 	Jobs  []Job
 	// Abandoned is the sessions that will not be resumed, and that no job may be left to close.
 	Abandoned []Abandoned
+	// Probed says that a try during an outage began or failed, for which there is no event.
+	Probed bool
 }
 
 // Abandoned is a session whose attempt or audit has ended with no answer.

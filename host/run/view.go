@@ -14,7 +14,7 @@ import (
 func (s *State) View(place func(task *api.RunTask, site Site, waitsForLock bool)) api.Run {
 	s.stamp()
 	view := api.Run{
-		RunInfo: s.RunInfo, Name: s.plan.Name, PlanHash: s.PlanHash, Usage: s.Usage,
+		RunInfo: s.RunInfo, Name: s.plan.Name, PlanHash: s.PlanHash, Usage: s.Usage, Merge: s.Merge,
 		Phases: make([]api.RunPhase, len(s.phases)), Tasks: make([]api.RunTask, 0, len(s.byID)),
 	}
 	view.Permission = s.authority(nil, s.overrides()).Mode
@@ -25,6 +25,7 @@ func (s *State) View(place func(task *api.RunTask, site Site, waitsForLock bool)
 			view.CurrentPhaseID = p.spec.ID
 		}
 	}
+	idle := s.State == api.Working && s.working == 0
 	for t := range s.each {
 		view.Tasks = append(view.Tasks, t.view())
 		task := &view.Tasks[len(view.Tasks)-1]
@@ -32,9 +33,15 @@ func (s *State) View(place func(task *api.RunTask, site Site, waitsForLock bool)
 		if s.State == api.NeedsInput && view.Reason == "" && t.State == api.NeedsInput {
 			view.Reason = "task " + task.Label + " is " + task.Reason
 		}
+		if idle && t.parked() {
+			view.ParkedUntil = min(cmp.Or(view.ParkedUntil, t.RetryAt), t.RetryAt)
+		}
 	}
 	if s.auditParked() {
 		view.Reason, view.AuditRetryAt = "the audit is "+s.Round.Summary, s.Round.RetryAt
+		if s.State == api.Verifying {
+			view.ParkedUntil = s.Round.RetryAt
+		}
 	}
 	if s.QueuedBehind != "" && view.Reason == "" {
 		view.Reason = "waiting for run " + s.QueuedBehind + " to end"
@@ -45,7 +52,7 @@ func (s *State) View(place func(task *api.RunTask, site Site, waitsForLock bool)
 func (t *task) view() api.RunTask {
 	view := api.RunTask{
 		ID: t.ID, Label: t.label(), Kind: t.kind(), Title: t.settings().Title, State: t.State, Attempt: t.Attempt,
-		SessionID: t.SessionID, ParentID: t.Parent, FailureClass: t.Class, Reason: t.Reason, Actor: t.Actor,
+		SessionID: t.SessionID, ParentID: t.Parent, FailureClass: t.Class, Reason: t.Reason, Actor: t.Actor, Model: t.Model,
 		Parked: t.parked(), RetryAt: t.RetryAt, StartedAt: t.StartedAt, CompletedAt: t.CompletedAt, Usage: t.Usage,
 	}
 	if t.parent == nil {

@@ -113,6 +113,9 @@ func (j *job) Admit(priced bool) error {
 func (j *job) Record(reply session.Reply, writes ...store.Write) error {
 	return j.ask(func(s *run.State) bool {
 		s.Answered(j.Ticket, reply.Provider, reply.Notice)
+		if reply.ChangedTo != "" {
+			s.ModelChanged(j.Ticket, reply.ChangedTo)
+		}
 		return s.Replied(j.Ticket, j.TaskID, reply.Usage, reply.Scripted)
 	}, writes...)
 }

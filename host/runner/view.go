@@ -31,7 +31,7 @@ func (a *actor) view() *View {
 }
 
 func (a *actor) place(task *api.RunTask, site run.Site, waitsForLock bool) {
-	if route, ok := a.setup.routeOf(site); ok {
+	if route, ok := a.setup.routeOf(site); ok && task.Model == "" {
 		task.Model = route.Model.String()
 	}
 	task.Directory = a.directoryOf(site)

@@ -61,7 +61,7 @@ func (s *Service) Import(ctx context.Context, c Call, request api.ImportRequest)
 	); err != nil {
 		return nil, err
 	}
-	shown.ID, shown.Imported, shown.Receipt = api.NewID(run.IDPrefix), true, nil
+	shown.ID, shown.Imported, shown.Receipt, shown.ParkedUntil = api.NewID(run.IDPrefix), true, nil, 0
 	shown.Truncated = shown.Truncated || export.Events == nil || export.Artifacts == nil || export.Receipts == nil
 	shown.DefinitionID, shown.RevisionID, shown.Revision, shown.PlanHash = "", "", 0, ""
 	setup := &runner.Setup{ProjectID: c.Project.ID, Directory: c.Project.Directory, Imported: &shown}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"reeve/host/models"
 	"reeve/host/store"
 	"reeve/schema/api"
 	"reeve/schema/plan"
@@ -93,7 +94,11 @@ func (s *session) record(reply *entry) error {
 		writes = append(writes, s.skipOpenCalls(cutShort)...)
 	}
 	usage := api.Usage{InputTokens: reply.Usage.Input, OutputTokens: reply.Usage.Output, Cost: reply.Cost}
-	return s.Owner.Record(Reply{Usage: usage, Provider: reply.Provider, Scripted: s.model.Scripted, Notice: reply.Notice}, writes...)
+	told := Reply{Usage: usage, Provider: reply.Provider, Scripted: s.model.Scripted, Notice: reply.Notice}
+	if reply.Notice != "" && s.parent == nil {
+		told.ChangedTo = models.Ref{Provider: reply.Provider, Model: reply.Model}.String()
+	}
+	return s.Owner.Record(told, writes...)
 }
 
 // modelRequest checks an engine's request, and spells it out for the provider.

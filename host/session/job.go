@@ -94,6 +94,8 @@ type Reply struct {
 	Scripted bool
 	// Notice says why another model of the list answered than before, if one did.
 	Notice string
+	// ChangedTo is that model, unless it answered a sub-agent.
+	ChangedTo string
 }
 
 // Result is how a job ended.

@@ -115,7 +115,7 @@ func (p *ledgerPanel) hear(f frame) {
 		p.m.reread(&p.verdicts)
 	}
 	// Any run that ends, or is merged, may have changed the folder.
-	if f.fresh() || f.Event != nil && (f.Event.Data.Terminal || f.kind == api.EventMergeUpdated && !underWay(f.Event.Data.Merge)) {
+	if f.fresh() || f.Event != nil && (f.Event.Data.Terminal || f.kind == api.EventMergeUpdated && !f.Event.Data.Merge.UnderWay()) {
 		p.compareWorkspace()
 	}
 	if f.Event == nil || f.RunID != p.runID {

@@ -44,7 +44,7 @@ func (s *mergeSheet) try() *try {
 	return s.tries[s.m.tasks.runID]
 }
 
-func (s *mergeSheet) busy() bool { return s.try().waiting != "" || underWay(s.merge().State) }
+func (s *mergeSheet) busy() bool { return s.try().waiting != "" || s.merge().State.UnderWay() }
 
 func (s *mergeSheet) ready() bool {
 	return !s.busy() && s.try().refusal == nil && s.merge().State == api.MergeReady
@@ -154,7 +154,7 @@ func (s *mergeSheet) draw(width, height int) content {
 func (s *mergeSheet) printSteps(out *term.Printer) {
 	steps := s.m.ledger.mergeSteps()
 	if len(steps) == 0 {
-		steps = []api.Event{{Data: api.EventData{Reason: view.When(underWay(s.merge().State), s.merge().Reason)}}}
+		steps = []api.Event{{Data: api.EventData{Reason: view.When(s.merge().State.UnderWay(), s.merge().Reason)}}}
 	}
 	now := steps[len(steps)-1]
 	if now.Data.Reason == "" {
@@ -191,7 +191,7 @@ func (s *mergeSheet) printOutcome(out *term.Printer) {
 // mergeSteps returns the events of the merge that is under way, the oldest first.
 func (h *history) mergeSteps() (steps []api.Event) {
 	for _, event := range slices.Backward(h.events) {
-		if !underWay(event.Data.Merge) {
+		if !event.Data.Merge.UnderWay() {
 			break
 		}
 		steps = slices.Insert(steps, 0, event)

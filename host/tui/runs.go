@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"reeve/host/cli/term"
@@ -49,7 +48,7 @@ func (p *runsPanel) hear(f frame) {
 	if f.kind == api.EventRunDeleted {
 		p.forget(f.RunID)
 	}
-	if f.fresh() || strings.HasPrefix(f.kind, "workflow.run.") {
+	if f.fresh() || f.RunID != "" {
 		p.m.reread(&p.feed)
 	}
 }
@@ -77,7 +76,6 @@ func (p *runsPanel) include(run *api.Run) {
 		p.runs = append(p.runs, *run)
 	}
 	slices.SortFunc(p.runs, func(a, b api.Run) int { return cmp.Compare(b.ID, a.ID) })
-	p.m.reread(&p.m.landings.feed)
 }
 
 func (p *runsPanel) cursor() int {

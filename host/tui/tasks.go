@@ -22,8 +22,6 @@ type tasksPanel struct {
 	cursor, top int
 	// chosen is set once the person has picked a task. Until then the cursor goes where the work is.
 	chosen bool
-	// outage is set once anything of the run has been parked.
-	outage bool
 }
 
 // outline is a run laid out as rows. It is made with each read, away from the loop.
@@ -137,7 +135,7 @@ func newTasksPanel(m *model) *tasksPanel {
 }
 
 func (p *tasksPanel) open(runID string) {
-	p.runID, p.outline, p.cursor, p.top, p.chosen, p.outage = runID, outline{}, 0, 0, false, false
+	p.runID, p.outline, p.cursor, p.top, p.chosen = runID, outline{}, 0, 0, false
 	p.m.reread(&p.feed)
 }
 
@@ -145,10 +143,6 @@ func (p *tasksPanel) hear(f frame) {
 	usageGrew := f.kind == api.FrameMessageUpdated && p.sessions[f.SessionID] && f.Info.Tokens != nil
 	if f.fresh() || usageGrew || f.RunID != "" && f.RunID == p.runID {
 		p.m.reread(&p.feed)
-	}
-	// The tries during an outage have no event. One shows as a session's turn, just after which its next time is stored.
-	if p.outage && f.kind == api.FrameSessionIdle {
-		p.m.after(time.Second, func() { p.m.reread(&p.feed) })
 	}
 }
 
@@ -161,7 +155,6 @@ func (p *tasksPanel) take(o outline) {
 		at = o.busiest
 	}
 	p.outline, p.cursor = o, at
-	p.outage = p.outage || o.run.AuditRetryAt > 0 || slices.ContainsFunc(o.run.Tasks, func(task api.RunTask) bool { return task.Parked })
 	p.m.runs.include(o.run)
 	p.m.ledger.follow(*o.run)
 	p.m.transcript.sync()

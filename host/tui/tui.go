@@ -155,6 +155,7 @@ func (m *model) openRun(id string) {
 		m.tasks.open(id)
 		m.ledger.open(id)
 		m.transcript.openRun()
+		m.reread(&m.landings.feed)
 	}
 }
 

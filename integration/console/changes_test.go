@@ -69,9 +69,11 @@ func TestChanges(t *testing.T) {
 	h.WriteFile("made", "2\n")
 	comeBack(p)
 	harness.Contains(t, p.See(browser.CSS("[data-freshness=changed]")), "has changed since", "made")
+	p.See(browser.CSS(".run-title [data-state=changed]", "Changed since"))
 	h.WriteFile("made", "1\n")
 	comeBack(p)
 	p.See(browser.CSS("[data-freshness=same]"))
+	p.Gone(browser.CSS(".run-title [data-state=changed]"))
 
 	runID = h.Run(harness.Plan(shellTask("a", "echo lax > tests/t")).With("contract", harness.M{
 		"checks": []harness.M{{"id": "c", "command": "true"}}, "protect": []string{"tests"},

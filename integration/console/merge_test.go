@@ -69,6 +69,8 @@ func TestFromABugToAMergedCommit(t *testing.T) {
 	p.See(browser.CSS(".run-merge", "Merged into "+branch))
 	p.Click(browser.Role("tab", "History"))
 	harness.Contains(t, p.See(browser.CSS(".history", "Merged · ")), "Preparing the worktree", "echo preparing", "running the check test")
+	p.Go("#/runs")
+	p.See(browser.CSS(".run-row [data-state=merged]"))
 }
 
 func TestAMergeThatDoesNotLand(t *testing.T) {

@@ -25,6 +25,7 @@ func TestAnOutageIsShownAndAParkedTaskIsSteered(t *testing.T) {
 	p := showRun(t, h, runID)
 	harness.Contains(t, p.See(node("a", "parked")), "Parked until")
 	harness.Contains(t, p.See(browser.CSS(".run-header .parked")), "“Tidy up” is parked by an outage until", "<b>come back later")
+	p.See(runState("parked"))
 	p.Click(node("a", "parked"))
 	message := "Use tabs " + markup("steer")
 	p.Fill(browser.Label("Message to the agent"), message)

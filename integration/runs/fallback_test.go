@@ -85,8 +85,9 @@ func TestAChangeOfModelIsToldToPeopleAndNotToModels(t *testing.T) {
 	script := failing(h, map[string]mockmodel.Turn{"first": noCredit}, mockmodel.Inspect(), mockmodel.Say("ok"))
 	plan := harness.Plan(reader("a", script.Marker))
 
-	session := h.Run(plan).Want(api.Completed).Task("a").SessionID
-	messages := h.Get("/session/" + session + "/message").OK()
+	task := h.Run(plan).Want(api.Completed).Task("a")
+	harness.Equal(t, task.Model, "mock/spare")
+	messages := h.Get("/session/" + task.SessionID + "/message").OK()
 	harness.Equal(t, messages.Strings("#.info.modelID"), []string{"spare", "spare"})
 	harness.Equal(t, len(messages.Strings("#.info.notice")), 1)
 	harness.Contains(t, messages.Str("1.info.notice"), notice, "no credit")
@@ -115,6 +116,7 @@ func TestTheFirstModelIsUsedAgainOnceItIsBack(t *testing.T) {
 	run := h.Run(harness.Plan(harness.Agent("a", script.Marker))).Want(api.Completed)
 	harness.Contains(t, h.Get("/session/"+run.Task("a").SessionID+"/message").OK().Body, "mock/first answers again")
 	harness.Equal(t, len(history(t, h, run.ID, api.EventModelChanged)), 2)
+	harness.Equal(t, run.Task("a").Model, "mock/first")
 }
 
 func TestSubAgentsAndAuditsFollowTheirLists(t *testing.T) {
@@ -129,6 +131,7 @@ func TestSubAgentsAndAuditsFollowTheirLists(t *testing.T) {
 	run := h.Run(harness.Plan(harness.Agent("a", parent.Marker)).With("contract", m{"criteria": []m{criterion("a").With("text", auditor.Marker)}})).Want(api.Completed)
 	harness.Equal(t, []string{asked(scout), asked(heir), asked(auditor)}, []string{"own other", "spare", "judge deputy deputy"})
 	harness.Contains(t, h.CLI("events", run.ID).Stdout, "mock/other answers in place of mock/own", "The audit changed model: mock/deputy")
+	harness.Equal(t, run.Task("a").Model, "mock/spare")
 }
 
 func TestAFallbackThatCannotHelpStillLetsATaskPark(t *testing.T) {

@@ -78,6 +78,28 @@ func TestOutagesThatFailATaskAtOnce(t *testing.T) {
 	}
 }
 
+func TestTheTriesOfAnOutageAreAnnouncedAndNotRecorded(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, harness.Config("model_retries: 1"))
+	stream, probe, other := h.Events(""), mockmodel.NewHold(), mockmodel.NewHold()
+	script := h.Model.Sequence(mockmodel.Inspect(), comeBackIn(1), comeBackIn(1), mockmodel.Fail(503, "busy").After(probe))
+	id := h.StartRun(harness.Plan(reader("a", script.Marker), reader("b", h.Model.Script(mockmodel.Say("ok").After(other)).Marker)))
+	stream.UntilType(api.EventTaskParked)
+	harness.Equal(t, stream.UntilType(api.EventRunProbed).Get("runID").Str, id)
+	harness.Equal(t, h.GetRun(id).Task("a").State, api.Working)
+	probe.Release()
+	stream.UntilType(api.EventRunProbed)
+	run := h.GetRun(id)
+	harness.Equal(t, []any{run.Task("a").Parked, run.ParkedUntil, len(history(t, h, id, api.EventTaskParked))}, []any{true, int64(0), 1})
+
+	other.Release()
+	run = h.WaitFor(id, func(r *harness.Run) bool { return r.Task("b").State == api.Completed })
+	harness.Equal(t, run.ParkedUntil, run.Task("a").RetryAt)
+	harness.Contains(t, h.CLI("list").Want(0).Stdout, "parked")
+	h.CLI("pause", id).Want(0)
+	harness.Contains(t, h.CLI("list").Want(0).Stdout, "paused")
+}
+
 func TestReeveRunShowsATaskThatWakesAtTheNamedTime(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, harness.Config("model_retries: 1"))

@@ -128,6 +128,21 @@ func twoWorktrees(h *harness.Reeve, first, second string) m {
 	return harness.Plan(task("one", first), task("two", second))
 }
 
+func TestARunIsListedAsMergedUntilItWorksAgain(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, twoFiles)
+	run := h.Run(shell(perRun, "echo more >> b; false")).Want(api.Failed)
+	ready := wantMerge(t, makeMerge(h, run.ID), api.MergeReady)
+	harness.Equal(t, h.GetRun(run.ID).Merge, api.MergeReady)
+	wantMerge(t, applyMerge(h, ready), api.MergeMerged)
+	h.Kill()
+	h.Serve()
+	harness.Contains(t, h.CLI("list").Want(0).Stdout, "merged")
+
+	h.CLI("retry", run.ID).Want(0)
+	harness.Equal(t, h.Wait(run.ID).Merge, "")
+}
+
 func TestWorktreesThatFailTogetherAreNotMerged(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, harness.Config("permission: full"))

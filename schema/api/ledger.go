@@ -13,6 +13,7 @@ const (
 	EventRunCompleted         = "workflow.run.completed"
 	EventRunFailed            = "workflow.run.failed"
 	EventRunStopped           = "workflow.run.stopped"
+	EventRunProbed            = "workflow.run.probed"
 	EventRunDeleted           = "workflow.run.deleted"
 	EventPhaseUpdated         = "workflow.phase.updated"
 	EventTaskUpdated          = "workflow.task.updated"

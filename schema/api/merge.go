@@ -52,6 +52,14 @@ func (MergeState) Enum() []string {
 		MergeConflict, MergeRejected, MergeObstructed, MergeStale, MergeInterrupted, MergeFailed)
 }
 
+// UnderWay reports whether the daemon is at work on a merge in this state.
+func (s MergeState) UnderWay() bool { return s == MergeWorking || s == MergeApplying }
+
+// Succeeded reports whether a merge in this state has done all that there was to do.
+func (s MergeState) Succeeded() bool {
+	return s == MergeMerged || s == MergeBranched || s == MergeEmpty
+}
+
 // Merge is one try at landing a run's work. Its paths start at the top of the repository.
 type Merge struct {
 	ID     string     `json:"id"`

@@ -110,6 +110,9 @@ type Run struct {
 	Phases   []RunPhase  `json:"phases"`
 	Tasks    []RunTask   `json:"tasks,omitzero" doc:"Absent in a list."`
 	Params   plan.Values `json:"params,omitzero" doc:"The values of the plan's parameters, defaults included."`
+
+	ParkedUntil int64      `json:"parkedUntil,omitzero" doc:"When it next tries a model, if an outage has parked a task or the audit and no task is working."`
+	Merge       MergeState `json:"merge,omitzero" doc:"The state of its latest merge. A retry clears it."`
 }
 
 // RunPhase is a phase of a Run.
@@ -133,7 +136,7 @@ type RunTask struct {
 	Attempt      int               `json:"attempt"`
 	SessionID    string            `json:"sessionID,omitzero"`
 	ParentID     string            `json:"parentID,omitzero"`
-	Model        string            `json:"model,omitzero"`
+	Model        string            `json:"model,omitzero" doc:"The first of its list, or the one that has taken over in its latest attempt."`
 	Directory    string            `json:"directory,omitzero"`
 	FailureClass plan.FailureClass `json:"failureClass,omitzero"`
 	Reason       string            `json:"reason,omitzero" doc:"Why it failed, was skipped or waits; for a human task, the answer's reason."`

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"reeve/host/cli/term"
@@ -66,11 +65,6 @@ func MergeDeclined(merge api.Merge) string {
 	return "Not merged. The work stays on the branch " + merge.Branch + "."
 }
 
-// MergeSucceeded reports whether a merge has done all that there was to do.
-func MergeSucceeded(merge api.Merge) bool {
-	return slices.Contains([]api.MergeState{api.MergeMerged, api.MergeBranched, api.MergeEmpty}, merge.State)
-}
-
 // MergeResult says how a merge ended.
 func MergeResult(p *term.Printer, merge api.Merge) {
 	lead := term.Red.Of("Not merged: ")
@@ -90,7 +84,7 @@ func MergeResult(p *term.Printer, merge api.Merge) {
 
 // MergeNext shows what a person can do after a merge. Its commands can be pasted as they are.
 func MergeNext(p *term.Printer, merge api.Merge) {
-	if merge.Branch != "" && !MergeSucceeded(merge) {
+	if merge.Branch != "" && !merge.State.Succeeded() {
 		p.Line("The run's work is on the branch ", merge.Branch, ".")
 	}
 	if merge.Next != "" {

@@ -164,9 +164,15 @@ func WorkedUntil(run api.Run) int64 {
 	return run.UpdatedAt
 }
 
-// RunState returns a run's state or, once it has completed, what its receipt attests.
+// RunState returns the word that says most of a run: its state, its merge's, or what its receipt attests.
 func RunState(run api.Run) term.Span {
 	switch {
+	case run.ParkedUntil > 0:
+		return term.Yellow.Of("parked")
+	case run.Merge == api.MergeMerged:
+		return term.Green.Of("merged")
+	case run.Merge.UnderWay():
+		return term.Cyan.Of("merging")
 	case run.State != api.Completed || run.Receipt == nil:
 		return StateName(run.State)
 	case run.Receipt.Outcome == api.OutcomeUnverified:

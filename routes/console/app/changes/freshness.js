@@ -2,6 +2,7 @@ import { command } from "../lib/api.js";
 import { sentence } from "../lib/format.js";
 import { useLive, useReturn } from "../lib/live.js";
 import { Failure, html, Icon, Notice } from "../lib/ui.js";
+import { currentReceipt } from "../runs/facts.js";
 import { prose } from "../text/verbatim.js";
 import { Paths } from "./files.js";
 
@@ -9,16 +10,31 @@ import { Paths } from "./files.js";
 
 const maxNamedFiles = 100;
 
-/** Whether the workspace still has the tree of the run's newest receipt. No frame says that a file has changed. @param {{runID: string}} props */
-export function Freshness({ runID }) {
-  /** @type {() => Promise<Answer>} */
-  const load = () => command("workflow.freshness", { runID });
-  const { data, error, reload } = useLive(load, () => false, [runID]);
-  useReturn(reload);
+/**
+ * Whether the workspace still has the tree of the run's current receipt. No frame says that a file has changed, so
+ * that is asked whenever the person comes back.
+ * @param {import("../lib/types.js").Run | undefined} run
+ */
+export function useFreshness(run) {
+  const receipt = run && !run.imported ? currentReceipt(run) : undefined;
+  /** @type {() => Promise<Answer | undefined>} */
+  const load = async () => (receipt?.tree ? command("workflow.freshness", { runID: run?.id }) : undefined);
+  const live = useLive(load, () => false, [receipt?.id]);
+  useReturn(live.reload);
+  return live;
+}
+
+/** @typedef {ReturnType<typeof useFreshness>} Comparison */
+
+/** @param {Answer | undefined} answer */
+export const differs = (answer) => answer?.state === "changed" || answer?.state === "rewritten";
+
+/** @param {{comparison: Comparison}} props */
+export function Freshness({ comparison: { data, error, reload } }) {
   if (error) return html`<${Failure} error=${error} retry=${reload} />`;
 
   const { state, files = [], reason = "" } = data ?? {};
-  if (state === "changed" || state === "rewritten") {
+  if (differs(data)) {
     return html`<${Notice} tone="warn" role="status" data-freshness=${state}>
       <strong>${state === "changed" ? "The workspace has changed since this receipt." : "The checks rewrote files."}</strong>
       ${" "}The receipt does not vouch for these${files.length === maxNamedFiles && ", and there may be more"}:

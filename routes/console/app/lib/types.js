@@ -25,6 +25,8 @@
  * @property {{path: string, mode: string, state: string}} [workspaceLease]
  * @property {Record<string, string>} [params]
  * @property {number} [auditRetryAt]
+ * @property {number} [parkedUntil]
+ * @property {Merge["state"]} [merge]
  * @property {number} createdAt
  * @property {number} updatedAt
  * @property {boolean} scripted

@@ -47,6 +47,8 @@ const looks = {
   needs_input: ["warn", "waiting"],
   parked: ["warn", "clock"],
   ready: ["info", "merge"],
+  merged: ["ok", "merge"],
+  changed: ["warn", "alert"],
   paused: ["idle", "paused"],
   blocked: ["warn", "alert"],
   completed: ["ok", "done"],

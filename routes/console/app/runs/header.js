@@ -8,8 +8,8 @@ import { countStates, currentReceipt, elapsed, ended, endOf, runPath } from "./f
 import { FirstParked } from "./parked.js";
 import { Progress } from "./progress.js";
 
-/** @param {{run: import("../lib/types.js").Run, project: import("../lib/types.js").Project}} props */
-export function Header({ run, project }) {
+/** @param {{run: import("../lib/types.js").Run, project: import("../lib/types.js").Project, outdated: boolean}} props */
+export function Header({ run, project, outdated }) {
   const merging = useMerging(run, project.directory);
   const now = useNow(true, ended(run) ? 30_000 : 1000);
   const outcome = run.state === "completed" && currentReceipt(run)?.outcome;
@@ -19,8 +19,9 @@ export function Header({ run, project }) {
     <div class="run-title">
       <a class="button ghost square" href="#/runs" aria-label="All runs" title="All runs"><${Icon} name="back" /></a>
       <h1 class="clip" title=${run.name}>${run.name}</h1>
-      <span class="row" role="status"><${Badge} state=${run.state} /></span>
+      <span class="row" role="status"><${Badge} state=${run.parkedUntil ? "parked" : run.state} /></span>
       ${outcome && html`<a class="row" href="#${runPath(run.id, undefined, "receipt")}"><${Badge} state=${outcome} /></a>`}
+      ${outdated && html`<a class="row" href="#${runPath(run.id, undefined, "receipt")}"><${Badge} state="changed">Changed since<//></a>`}
     </div>
     <dl class="run-facts">
       ${merging.latest && html`<div class="run-merge"><dt class="unseen">Merge</dt><dd><${MergeBadge} merge=${merging.latest} /></dd></div>`}

@@ -97,14 +97,15 @@ function Rows({ runs, counts }) {
   return html`<ul>
     ${runs.map((run) => {
       const outcome = run.state === "completed" ? currentReceipt(run)?.outcome : undefined;
+      const state = run.parkedUntil ? "parked" : run.state;
       const tasks = counts.get(run.id);
       return html`<li key=${run.id}><a class="run-row" href="#/runs/${run.id}" data-waiting=${needsPerson(run) || undefined}>
-        <${StateIcon} state=${run.state} />
+        <${StateIcon} state=${state} />
         <span class="run-name">
           <strong class="clip">${run.name}</strong>
           <span class="clip muted"><time title=${date(run.createdAt)}>${ago(run.createdAt, now)}</time>${run.reason && prose(` · ${run.reason}`)}</span>
         </span>
-        <span><${Badge} state=${outcome ?? run.state} /></span>
+        <span><${Badge} state=${run.merge === "merged" ? run.merge : (outcome ?? state)} /></span>
         <span class="wide">${tasks && html`<${Progress} counts=${tasks} />`}</span>
         <span class="wide figure">${elapsed(endOf(run, now) - run.createdAt, !ended(run))}</span>
         <span class="wide figure">${tokens(run.usage)} tokens</span>

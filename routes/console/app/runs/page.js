@@ -1,3 +1,4 @@
+import { differs, useFreshness } from "../changes/freshness.js";
 import { Changes } from "../changes/view.js";
 import { RequestCard } from "../inbox/request.js";
 import { ApiError, command } from "../lib/api.js";
@@ -50,6 +51,10 @@ export function RunPage({ id, project, requests }) {
     label,
     View,
   } = views.find((each) => each.id === route.view) ?? { id: "graph", label: "Graph", View: Graph };
+  const comparison = useFreshness(run);
+  useLayoutEffect(() => {
+    if (view === "receipt" && !comparison.loading) comparison.reload();
+  }, [view]);
   const task = run?.tasks.find((each) => each.id === route.task);
 
   /** @param {string} to */
@@ -68,11 +73,11 @@ export function RunPage({ id, project, requests }) {
 
   return html`<div class="run">
     <div class="run-main">
-      <${Header} run=${run} project=${project} />
+      <${Header} run=${run} project=${project} outdated=${differs(comparison.data)} />
       ${error && html`<${Failure} error=${error} retry=${reload} />`}
       <${Waiting} requests=${requests.filter((request) => request.runID === id)} />
       <${Tabs} label="Views of the run" tabs=${views} selected=${view} onSelect=${show} />
-      <div class="run-view" role="tabpanel" aria-label=${label}><${View} run=${run} selected=${task?.id} /></div>
+      <div class="run-view" role="tabpanel" aria-label=${label}><${View} run=${run} selected=${task?.id} comparison=${comparison} /></div>
     </div>
     ${task && html`<${Side} run=${run} task=${task} onClose=${close} />`}
   </div>`;

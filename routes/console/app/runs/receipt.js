@@ -18,8 +18,8 @@ const judges = {
 /** @param {string} runID @returns {Promise<Receipt[]>} */
 const readReceipts = async (runID) => (await readPages("workflow.receipt", { runID })).items;
 
-/** @param {{run: import("../lib/types.js").Run}} props */
-export function Receipts({ run }) {
+/** @param {{run: import("../lib/types.js").Run, comparison: import("../changes/freshness.js").Comparison}} props */
+export function Receipts({ run, comparison }) {
   // Receipts never change, and the run names its newest.
   const { data, error, reload } = useLive(
     () => readReceipts(run.id),
@@ -42,7 +42,7 @@ export function Receipts({ run }) {
                 ${current.actor && html`<p class="muted">By ${current.actor}${current.reason && `: ${current.reason}`}</p>`}
               </div>
             </header>
-            ${current.tree && !run.imported && html`<${Freshness} key=${current.id} runID=${run.id} />`}
+            ${current.tree && !run.imported && html`<${Freshness} comparison=${comparison} />`}
             <${Findings} receipt=${current} />
           </article>`
         : html`<${Empty} title=${run.state === "verifying" ? "Verifying" : "No receipt yet"} icon="shield">
