@@ -59,8 +59,7 @@ func TestMerging(t *testing.T) {
 	refused := func(keys string, why ...string) {
 		t.Helper()
 		before := checkout(h)
-		screen := term.press(keys).see(append(why, "Not merged", "press m", "m check again")...).screen()
-		harness.Lacks(t, screen, "y merge")
+		harness.Lacks(t, term.press(keys).see(append(why, "Not merged", "press m", "m check again")...).hints(), "y merge")
 		harness.Equal(t, checkout(h), before)
 	}
 	term.press("m").see("y merge")
@@ -80,12 +79,12 @@ func TestMerging(t *testing.T) {
 	term.press("m").see("y merge").press("y").see("Merged: main was fast-forwarded")
 	harness.Contains(t, h.Git("log", "-1", "main"), "Reeve-Run: "+run.ID)
 	harness.Equal(t, []string{h.ReadFile("greeting"), h.Git("status", "--porcelain")}, []string{"hello\nthere\n", ""})
-	harness.Lacks(t, term.press(escape).see("merged", "Merged: main", "d diff").screen(), "m merge")
+	harness.Lacks(t, term.press(escape).see("merged", "Merged: main", "d diff").hints(), "m merge")
 	harness.Equal(t, took(), tookBefore)
 
 	// A view that is opened later knows of it too, and a run in place has nothing to merge.
 	h.Run(harness.Plan(harness.Check("here", "true")).With("name", "in-place"))
-	harness.Lacks(t, open(t, h, small).see("Tasks in-place", "merged", "d diff").screen(), "m merge", "b branch")
+	harness.Lacks(t, open(t, h, small).see("Tasks in-place", "merged", "d diff").hints(), "m merge", "b branch")
 }
 
 func TestATasksOwnWorktreeIsMergedOnANarrowScreenAcrossARestart(t *testing.T) {

@@ -112,6 +112,12 @@ func (term *terminal) screen() string {
 	return term.emulator.String()
 }
 
+// hints returns the bottom row. Elsewhere a random id can end in a key's letter, and so look like a hint.
+func (term *terminal) hints() string {
+	screen := strings.TrimSpace(term.screen())
+	return screen[strings.LastIndexByte(screen, '\n')+1:]
+}
+
 // raw returns every byte that the program has written.
 func (term *terminal) raw() string {
 	term.mu.Lock()
