@@ -26,15 +26,15 @@ export function useFreshness(run) {
 
 /** @typedef {ReturnType<typeof useFreshness>} Comparison */
 
-/** @param {Answer | undefined} answer */
-export const differs = (answer) => answer?.state === "changed" || answer?.state === "rewritten";
+/** @param {Answer["state"] | undefined} state @returns {state is "changed" | "rewritten"} */
+export const differs = (state) => state === "changed" || state === "rewritten";
 
 /** @param {{comparison: Comparison}} props */
 export function Freshness({ comparison: { data, error, reload } }) {
   if (error) return html`<${Failure} error=${error} retry=${reload} />`;
 
   const { state, files = [], reason = "" } = data ?? {};
-  if (differs(data)) {
+  if (differs(state)) {
     return html`<${Notice} tone="warn" role="status" data-freshness=${state}>
       <strong>${state === "changed" ? "The workspace has changed since this receipt." : "The checks rewrote files."}</strong>
       ${" "}The receipt does not vouch for these${files.length === maxNamedFiles && ", and there may be more"}:

@@ -73,7 +73,7 @@ export function RunPage({ id, project, requests }) {
 
   return html`<div class="run">
     <div class="run-main">
-      <${Header} run=${run} project=${project} outdated=${differs(comparison.data)} />
+      <${Header} run=${run} project=${project} outdated=${differs(comparison.data?.state)} />
       ${error && html`<${Failure} error=${error} retry=${reload} />`}
       <${Waiting} requests=${requests.filter((request) => request.runID === id)} />
       <${Tabs} label="Views of the run" tabs=${views} selected=${view} onSelect=${show} />
