@@ -13,8 +13,6 @@ import (
 	"reeve/host/sandbox/gitdir"
 )
 
-const maxOutputBytes = 256 << 20
-
 // git is how to call git: in the user's checkout, which it can only read. It is given
 // only plumbing, which takes no lock that a merge does not know of.
 type git struct {
@@ -57,11 +55,7 @@ func (g git) output(ctx context.Context, args ...string) (string, error) {
 	if !g.sparse {
 		settings = append(settings, "-c", "core.sparseCheckout=false", "-c", "index.sparse=false")
 	}
-	out, err := g.sandbox.GitIndexing(ctx, g.call, maxOutputBytes, append(settings, args...)...)
-	if len(out) == maxOutputBytes {
-		return "", fmt.Errorf("git %s printed more than %d MiB", args[0], maxOutputBytes>>20)
-	}
-	return out, err
+	return g.sandbox.GitIndexing(ctx, g.call, append(settings, args...)...)
 }
 
 func (g git) run(ctx context.Context, args ...string) error {
@@ -76,8 +70,7 @@ func (g git) line(ctx context.Context, args ...string) (string, error) {
 
 // list returns the entries that a command prints with -z.
 func (g git) list(ctx context.Context, args ...string) ([]string, error) {
-	out, err := g.output(ctx, args...)
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+	return sandbox.Entries(g.output(ctx, args...))
 }
 
 // nulTerminated is the input of a command that reads with -z.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"reeve/host/clip"
 	"reeve/host/ledger"
 	"reeve/host/run"
 	"reeve/host/store"
@@ -126,10 +127,7 @@ func (o *outcome) Error() string { return o.reason }
 // again is the command that makes the merge anew.
 func (a *attempt) again() string { return "reeve merge " + a.RunID }
 
-const (
-	maxListed = 1000
-	maxNamed  = 5
-)
+const maxListed = 1000
 
 // listed returns the paths that a client is given.
 func listed(paths []string) []string {
@@ -141,13 +139,6 @@ func listed(paths []string) []string {
 	return paths
 }
 
-// nameSome names the first of some paths, for a sentence.
-func nameSome(paths []string) string {
-	text := strings.Join(paths[:min(len(paths), maxNamed)], ", ")
-	if rest := len(paths) - maxNamed; rest > 0 {
-		text += fmt.Sprintf(" and %d more", rest)
-	}
-	return text
-}
+func nameSome(paths []string) string { return clip.Names(paths, 5, printable) }
 
 func printable(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

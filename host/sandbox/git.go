@@ -17,6 +17,7 @@ const (
 	gitWriteTimeout = 30 * time.Minute
 	gitIndexTimeout = 5 * time.Minute
 	maxGitOutput    = 64 << 20
+	maxIndexOutput  = 256 << 20
 	maxGitError     = 2 << 10
 )
 
@@ -38,11 +39,30 @@ func (s *Sandbox) GitWriting(ctx context.Context, scope Scope, dir string, gitFo
 
 func (s *Sandbox) git(ctx context.Context, c Command, setting string, args []string) (string, error) {
 	c.Env = gitEnvironment()
-	out, err := s.gitHead(ctx, c, maxGitOutput, append([]string{"-c", setting}, args...))
-	if len(out) == maxGitOutput {
-		return "", fmt.Errorf("git %s printed more than %d MiB", args[0], maxGitOutput>>20)
+	return whole(maxGitOutput, args, func(limit int) (string, error) {
+		return s.gitHead(ctx, c, limit, append([]string{"-c", setting}, args...))
+	})
+}
+
+// whole returns all that a call prints, or an error if that does not fit the limit.
+func whole(limit int, args []string, head func(limit int) (string, error)) (string, error) {
+	out, err := head(limit)
+	if len(out) == limit {
+		return "", fmt.Errorf("git %s printed more than %d MiB", subcommand(args), limit>>20)
 	}
 	return out, err
+}
+
+// Entries splits the result of a git call that prints with -z.
+func Entries(out string, err error) ([]string, error) {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+}
+
+func subcommand(args []string) string {
+	for args[0] == "-c" {
+		args = args[2:]
+	}
+	return args[0]
 }
 
 // gitEnvironment lacks the variables that name another repository, which a daemon started from a git hook has.
@@ -57,15 +77,12 @@ func (s *Sandbox) gitHead(ctx context.Context, c Command, limit int, args []stri
 	stdout, stderr := &helper.Head{Room: limit}, &helper.Head{Room: maxGitError}
 	c.Trust, c.Offline, c.Output, c.Stderr = Confined, true, stdout, stderr
 	c.Argv = append([]string{"git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}, args...)
-	for args[0] == "-c" {
-		args = args[2:]
-	}
 	code, err := s.Run(ctx, c)
 	switch {
 	case err != nil:
-		return "", fmt.Errorf("git %s: %w", args[0], err)
+		return "", fmt.Errorf("git %s: %w", subcommand(args), err)
 	case code != 0:
-		return "", fmt.Errorf("git %s exited with %d: %s", args[0], code, stderr.Message())
+		return "", fmt.Errorf("git %s exited with %d: %s", subcommand(args), code, stderr.Message())
 	}
 	return string(stdout.Kept), nil
 }

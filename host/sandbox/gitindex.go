@@ -16,9 +16,13 @@ type IndexCall struct {
 	Input    string
 }
 
-// GitIndexing is Git for a call that may see the home's snapshots. Once it has
-// printed limit bytes, the rest is dropped.
-func (s *Sandbox) GitIndexing(ctx context.Context, call IndexCall, limit int, args ...string) (string, error) {
+// GitIndexing is Git for a call that may see the home's snapshots.
+func (s *Sandbox) GitIndexing(ctx context.Context, call IndexCall, args ...string) (string, error) {
+	return whole(maxIndexOutput, args, func(limit int) (string, error) { return s.GitIndexingHead(ctx, call, limit, args...) })
+}
+
+// GitIndexingHead is GitIndexing, but drops what is printed after limit bytes.
+func (s *Sandbox) GitIndexingHead(ctx context.Context, call IndexCall, limit int, args ...string) (string, error) {
 	call.TmpDir = s.TmpDir(rand.Text())
 	defer s.RemoveTmpDir(call.TmpDir)
 	c := Command{Scope: call.Scope, ReadOnly: true, Timeout: gitIndexTimeout, gitFolders: call.Writable, snapshots: true}

@@ -3,13 +3,13 @@ package service
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"reeve/host/clip"
 	"reeve/host/sandbox/gitdir"
 	"reeve/host/workspace"
 	"reeve/host/worktree"
@@ -17,9 +17,6 @@ import (
 	"reeve/schema/plan"
 	"reeve/schema/strict"
 )
-
-// maxNamedFiles is how many of the files that a worktree leaves out a warning names.
-const maxNamedFiles = 5
 
 // worktreesOf reports whether any part of a plan asks for a worktree, and whether for its loop's.
 func worktreesOf(native *plan.Plan) (wanted, perLoop bool) {
@@ -54,17 +51,7 @@ func (s *Service) findSource(ctx context.Context, c Call, p *preparation, native
 	}
 }
 
-func nameSome(files []string) string {
-	var names []string
-	for _, file := range files[:min(len(files), maxNamedFiles)] {
-		names = append(names, strict.Quote(file))
-	}
-	text := strings.Join(names, ", ")
-	if rest := len(files) - len(names); rest > 0 {
-		text += fmt.Sprintf(" and %d more", rest)
-	}
-	return text
-}
+func nameSome(files []string) string { return clip.Names(files, 5, strict.Quote) }
 
 // layWorktrees returns nil for a plan that has none.
 func (s *Service) layWorktrees(p *preparation, native *plan.Plan, origin string) (layout *worktree.Layout, err error) {

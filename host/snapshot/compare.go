@@ -40,7 +40,7 @@ func (t *Taker) Compare(ctx context.Context, f Folder, base, tree string, patchB
 	}
 	var sections []string
 	if patchBytes > 0 {
-		patch, err := g.run(ctx, "", patchBytes+1, append(diff, "--patch", "--binary", "--src-prefix=a/"+prefix, "--dst-prefix=b/"+prefix)...)
+		patch, err := g.head(ctx, patchBytes+1, append(diff, "--patch", "--binary", "--src-prefix=a/"+prefix, "--dst-prefix=b/"+prefix)...)
 		if err != nil {
 			return Comparison{}, err
 		}

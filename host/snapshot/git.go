@@ -15,8 +15,6 @@ import (
 	"reeve/host/sandbox/gitdir"
 )
 
-const maxListBytes = 256 << 20
-
 // settings make git look at every file, and keep the index in one.
 var settings = []string{
 	"-c", "core.trustctime=true", "-c", "core.checkStat=default", "-c", "core.ignoreStat=false", "-c", "core.untrackedCache=false",
@@ -147,22 +145,23 @@ func (g *git) close() { _ = os.RemoveAll(g.scratch) } // Sweep gets what stays
 
 func (g *git) index() string { return filepath.Join(g.scratch, "index") }
 
-func (g *git) run(ctx context.Context, input string, limit int, args ...string) (string, error) {
+func (g *git) run(ctx context.Context, input string, args ...string) (string, error) {
 	call := g.call
 	call.Input = input
-	return g.sandbox.GitIndexing(ctx, call, limit, slices.Concat(g.settings, args)...)
+	return g.sandbox.GitIndexing(ctx, call, slices.Concat(g.settings, args)...)
+}
+
+// head returns the first limit bytes that a command prints.
+func (g *git) head(ctx context.Context, limit int, args ...string) (string, error) {
+	return g.sandbox.GitIndexingHead(ctx, g.call, limit, slices.Concat(g.settings, args)...)
 }
 
 // list returns the entries that a command prints with -z.
 func (g *git) list(ctx context.Context, input string, args ...string) ([]string, error) {
-	out, err := g.run(ctx, input, maxListBytes, args...)
-	if len(out) == maxListBytes {
-		return nil, fmt.Errorf("git %s printed more than %d MiB", args[0], maxListBytes>>20)
-	}
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+	return sandbox.Entries(g.run(ctx, input, args...))
 }
 
 func (g *git) line(ctx context.Context, args ...string) (string, error) {
-	out, err := g.run(ctx, "", maxListBytes, args...)
+	out, err := g.run(ctx, "", args...)
 	return strings.TrimSpace(out), err
 }

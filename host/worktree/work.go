@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"reeve/host/clip"
 	"reeve/host/snapshot"
 	"reeve/host/store"
 	"reeve/schema/strict"
@@ -134,15 +135,7 @@ func (m *Manager) judgeFiles(ctx context.Context, t tree, head string) (verdict,
 }
 
 func some(names []string) string {
-	const shown = 3
-	quoted := make([]string, min(len(names), shown))
-	for i := range quoted {
-		quoted[i] = strict.Quote(printable(names[i]))
-	}
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-shown)
-	}
-	return strings.Join(quoted, ", ")
+	return clip.Names(names, 3, func(name string) string { return strict.Quote(printable(name)) })
 }
 
 // holdingNow returns the commits that merges have made of a worktree's files as they are.

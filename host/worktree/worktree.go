@@ -85,6 +85,5 @@ func (m *Manager) head(ctx context.Context, projectID, dir string) (string, erro
 
 // list returns the entries that a git command prints with -z.
 func (m *Manager) list(ctx context.Context, projectID, dir string, args ...string) ([]string, error) {
-	out, err := m.sandbox.Git(ctx, sandbox.Scope{ProjectID: projectID, Workspace: dir}, args...)
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+	return sandbox.Entries(m.sandbox.Git(ctx, sandbox.Scope{ProjectID: projectID, Workspace: dir}, args...))
 }
