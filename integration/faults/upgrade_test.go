@@ -123,6 +123,14 @@ func recordRelease(t *testing.T, file string) {
 		"criteria": []m{{"id": "judged", "text": "It is judged"}}, "checks": []m{{"id": "unit", "command": "true"}},
 	}), api.ReplyAlways)
 	failed := h.Run(harness.Plan(harness.Check("check", "false"), harness.Agent("after", "p", "check")).With("workspace", m{"mode": "per-run-worktree"}))
+	merged := h.Run(harness.Plan(harness.Check("write", "touch {{params.file}}")).
+		With("params", m{"file": m{"description": "What to make", "default": "landed é"}}).
+		With("workspace", m{"mode": "per-run-worktree", "setup": "touch prepared"}).
+		With("contract", m{"protect": []string{"*.md"}, "criteria": []m{{"id": "made", "text": "It is made"}},
+			"checks": []m{{"id": "there", "command": "test -f {{params.file}}", "covers": []string{"made"}}}}))
+	ready := h.Command(api.CommandWorkflowMerge, m{"runID": merged.Want(api.Completed).ID}).OK()
+	landed := h.Command(api.CommandWorkflowMergeApply, m{"runID": merged.ID, "commit": ready.Str("commit")}).OK()
+	harness.Equal(t, landed.Str("state"), string(api.MergeMerged))
 	waiting := h.Run(harness.Plan(harness.Agent("first", "p"), m{"kind": "human", "id": "gate", "title": "Go?", "prompt": "Go?", "needs": []string{"first"}}))
 	export := harness.Raw(h.Command(api.CommandWorkflowExport, m{"runID": failed.ID, "includePlan": false}).OK().Body)
 	imported := h.Command(api.CommandWorkflowImport, m{"export": export}).OK().Str("id")
@@ -148,6 +156,7 @@ func recordRelease(t *testing.T, file string) {
 	for _, body := range []m{
 		{"type": "workflow.export", "runID": verified.ID}, {"type": "workflow.export", "runID": failed.ID},
 		{"type": "workflow.export", "runID": waiting.ID}, {"type": "workflow.export", "runID": imported},
+		{"type": "workflow.export", "runID": merged.ID}, {"type": "workflow.merge.get", "runID": merged.ID},
 		{"type": "workflow.output", "runID": verified.ID, "taskID": "each"}, {"type": "workflow.definitions"}, {"type": "interaction.list"},
 		{"type": "permissions.list", "sessionID": worker}, {"type": "plan.review.list", "sessionID": session},
 		{"type": "memory.list"}, {"type": "memory.proposals"},
