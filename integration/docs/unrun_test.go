@@ -103,7 +103,7 @@ func TestGoTestCommandsSelectSomething(t *testing.T) {
 						t.Errorf("%s: no %s of %s matches %s", command, kind, match[1], pattern)
 					}
 				}
-			case "-v", "-timeout", "-benchtime", "-count", "-race":
+			case "-v", "-timeout", "-benchtime", "-count", "-parallel", "-race":
 			default:
 				if name, isFlag := strings.CutPrefix(arg, "-"); isFlag && !regexp.MustCompile(`flag\.\w+\("`+name+`"`).MatchString(code) {
 					t.Errorf("%s: the tests of %s have no flag %s", command, match[1], arg)
