@@ -79,7 +79,7 @@ func (a *attempt) unmoved(ctx context.Context, checkout gitdir.Repo) error {
 	case at.branch != a.Target:
 		return &outcome{api.MergeObstructed, fmt.Sprintf("the merge is for %s, and your checkout is now on %s", a.Target, at.branch), "Switch to the branch that is to get the work, then:\n  " + a.again()}
 	case at.commit != a.Onto:
-		return &outcome{api.MergeStale, fmt.Sprintf("%s has moved from %s to %s since the merge was made", a.Target, short(a.Onto), short(at.commit)), "To merge and check again:\n  " + a.again()}
+		return a.stale("%s has moved from %s to %s since the merge was made", a.Target, short(a.Onto), short(at.commit))
 	}
 	return nil
 }

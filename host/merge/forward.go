@@ -34,6 +34,9 @@ func (a *attempt) apply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := a.unedited(ctx); err != nil {
+		return err
+	}
 	if err := a.lockIndex(checkout); err != nil {
 		return err
 	}

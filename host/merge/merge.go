@@ -104,7 +104,7 @@ func (m *Merger) Prepare(ctx context.Context, request Request) (api.Merge, error
 // Apply fast-forwards the user's branch to the commit of a merge that is ready. It cannot be cancelled.
 func (m *Merger) Apply(ctx context.Context, request api.ApplyMergeRequest, actor string) (api.Merge, error) {
 	return m.do(ctx, request.RunID, intent{commit: request.Commit}, func(ctx context.Context) (api.Merge, error) {
-		a, err := m.existing(request.RunID)
+		a, err := m.current(request.RunID)
 		switch {
 		case err != nil:
 			return api.Merge{}, err
@@ -125,10 +125,10 @@ func (m *Merger) Apply(ctx context.Context, request api.ApplyMergeRequest, actor
 	})
 }
 
-// Get returns a run's latest merge.
+// Get returns a run's latest merge since it last worked.
 func (m *Merger) Get(runID string) (api.Merge, error) {
 	<-m.recovered
-	a, err := m.existing(runID)
+	a, err := m.current(runID)
 	if err != nil {
 		return api.Merge{}, err
 	}

@@ -46,6 +46,7 @@ func (m *Merger) begin(request Request) (*preparation, error) {
 	a := &attempt{merger: m, actor: request.Actor, record: record{
 		Merge:  api.Merge{ID: api.NewID("merge_"), RunID: request.RunID, CreatedAt: time.Now().UnixMilli()},
 		Source: view.Setup.Worktrees.Source, Claim: last.Claim, Parts: last.Parts, Message: cmp.Or(request.Message, last.Message),
+		Found: map[string]string{},
 	}}
 	a.Traces = &traces{Scratch: view.Setup.Worktrees.Scratch(a.ID)}
 	if receipt := request.Receipt; receipt != nil {
@@ -139,6 +140,8 @@ func (p *preparation) doubt(ctx context.Context) {
 		p.warn("it is not known whether the workspace has changed since its receipt: %v", err)
 	case fresh.State == api.FreshChanged:
 		p.warn("the workspace has changed since its receipt: %s", nameSome(fresh.Files))
+	case fresh.State == api.FreshRewritten:
+		p.warn("these files changed while the checks ran, and the receipt is for what they held before: %s", nameSome(fresh.Files))
 	case fresh.State == api.FreshUnknown && p.Outcome == api.OutcomeVerified:
 		p.warn("it is not known whether the workspace has changed since its receipt: %s", fresh.Reason)
 	}

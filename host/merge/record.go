@@ -32,6 +32,8 @@ type record struct {
 	// Parts is each worktree as it was last committed, and Message is what the person asked its commit to say.
 	Parts   []part `json:"parts,omitzero"`
 	Message string `json:"message,omitzero"`
+	// Found is the tree of the files in each worktree, by its path, whether or not they were work.
+	Found map[string]string `json:"found,omitzero"`
 	// Traces is set for as long as the merge may have left something behind.
 	Traces *traces `json:"traces,omitzero"`
 }
@@ -69,10 +71,17 @@ func (m *Merger) find(runID string) (*attempt, error) {
 	return a, nil
 }
 
-func (m *Merger) existing(runID string) (*attempt, error) {
+// current returns a run's latest merge, unless the run has worked since that was begun.
+func (m *Merger) current(runID string) (*attempt, error) {
 	a, err := m.find(runID)
-	if a == nil && err == nil {
-		err = api.Errorf(api.NotFound, "run %s has had no merge", runID)
+	if err != nil {
+		return nil, err
+	} else if a == nil {
+		return nil, api.Errorf(api.NotFound, "run %s has had no merge", runID)
+	}
+	view, err := m.runs.View(runID)
+	if err == nil && view.Run.Merge == "" {
+		err = api.Errorf(api.NotFound, "run %s has had no merge since it was retried; to make one: %s", runID, a.again())
 	}
 	return a, err
 }
@@ -126,6 +135,10 @@ func (o *outcome) Error() string { return o.reason }
 
 // again is the command that makes the merge anew.
 func (a *attempt) again() string { return "reeve merge " + a.RunID }
+
+func (a *attempt) stale(format string, args ...any) *outcome {
+	return &outcome{api.MergeStale, fmt.Sprintf(format, args...), "To merge and check again:\n  " + a.again()}
+}
 
 const maxListed = 1000
 

@@ -142,16 +142,40 @@ func (p *preparation) partOf(ctx context.Context, tree worktree.Used, oneOfSever
 	return own, err
 }
 
-// treeOfFiles makes the tree of the files in a worktree that are work.
-func (p *preparation) treeOfFiles(ctx context.Context, path string) (string, error) {
-	leftovers, err := p.merger.runs.Worktrees.Leftovers(ctx, path)
-	if err != nil {
-		return "", err
+// snapshotWork makes the tree of the files in a worktree that are work.
+func (a *attempt) snapshotWork(ctx context.Context, path string) (shot snapshot.Snapshot, leftovers []string, err error) {
+	if leftovers, err = a.merger.runs.Worktrees.Leftovers(ctx, path); err == nil {
+		shot, err = a.merger.snapshots.Take(ctx, snapshot.Folder{ProjectID: a.Source.ProjectID, Dir: path, Skip: leftovers})
 	}
+	return shot, leftovers, err
+}
+
+// unedited makes a merge stale if a worktree has changed since: a yes is to the work as a diff now shows it.
+func (a *attempt) unedited(ctx context.Context) error {
+	trees, err := a.merger.runs.Worktrees.UsedBy(a.RunID)
+	if err != nil {
+		return err
+	}
+	for _, tree := range trees {
+		if tree.Gone {
+			continue
+		}
+		if shot, _, err := a.snapshotWork(ctx, tree.Path); err != nil {
+			return err
+		} else if shot.Tree != a.Found[tree.Path] {
+			return a.stale("the worktree %s has changed since the merge was made", tree.Path)
+		}
+	}
+	return nil
+}
+
+// treeOfFiles returns the tree of a worktree's work, and warns of what that leaves out.
+func (p *preparation) treeOfFiles(ctx context.Context, path string) (string, error) {
+	shot, leftovers, err := p.snapshotWork(ctx, path)
+	p.Found[path] = shot.Tree
 	if len(leftovers) > 0 {
 		p.warn("what the set-up, checks or tools left in the worktree is not committed: %s", nameSome(leftovers))
 	}
-	shot, err := p.merger.snapshots.Take(ctx, snapshot.Folder{ProjectID: p.Source.ProjectID, Dir: path, Skip: leftovers})
 	if len(shot.LeftOut) > 0 {
 		p.warn("what is in a submodule or a nested repository is not committed: %s", nameSome(shot.LeftOut))
 	}

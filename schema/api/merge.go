@@ -41,7 +41,7 @@ const (
 	MergeConflict    MergeState = "conflict"
 	MergeRejected    MergeState = "rejected"   // a check failed, or a protected file differs
 	MergeObstructed  MergeState = "obstructed" // the checkout cannot take it as it is
-	MergeStale       MergeState = "stale"      // the target has moved on; merge again
+	MergeStale       MergeState = "stale"      // the target has moved on, or a worktree has changed; merge again
 	MergeInterrupted MergeState = "interrupted"
 	MergeFailed      MergeState = "failed"
 )
