@@ -68,7 +68,7 @@ func (a *app) showDiff(diff api.Diff, stat bool) (lacking error) {
 // showFreshness says if the workspace is no longer what a run's receipt speaks of.
 func (a *app) showFreshness(ctx context.Context, call runCall) {
 	run := call.run
-	if !view.NamesTree(run) {
+	if !view.VouchesForFiles(run) {
 		return
 	}
 	freshness, err := call.WorkflowFreshness(ctx, run.ID)

@@ -38,8 +38,10 @@ func (s *Service) Freshness(ctx context.Context, c Call, request api.FreshnessRe
 	switch receipt := snapshot.Run.Receipt; {
 	case len(places) == 0:
 		return api.Freshness{State: api.FreshUnknown, Reason: "the run was imported"}, err
-	case receipt == nil || receipt.Tree == "":
-		return api.Freshness{State: api.FreshUnknown, Directory: places[0].Directory, Reason: "the run has no receipt that names a tree"}, nil
+	case receipt == nil:
+		return api.Freshness{State: api.FreshUnknown, Directory: places[0].Directory, Reason: "the run has no receipt"}, nil
+	case receipt.Tree == "":
+		return api.Freshness{State: api.FreshUnknown, Directory: places[0].Directory, Reason: "there is no snapshot of the workspace to compare it with"}, nil
 	default:
 		return s.Evidence.Freshness(ctx, places[0], receipt), nil
 	}

@@ -15,7 +15,7 @@ func (p *ledgerPanel) compareWorkspace() { p.m.reread(&p.comparison) }
 
 func (p *ledgerPanel) readFreshness() job {
 	h, run := p.history, p.m.tasks.run
-	if run == nil || !view.NamesTree(*run) {
+	if run == nil || !view.VouchesForFiles(*run) {
 		return nil
 	}
 	return func(ctx context.Context, c *client.Client) (step, error) {
@@ -34,7 +34,7 @@ func (p *ledgerPanel) readFreshness() job {
 // follow takes each reading of the run, and compares its workspace with each new receipt.
 func (p *ledgerPanel) follow(run api.Run) {
 	var receiptID string
-	if view.NamesTree(run) {
+	if view.VouchesForFiles(run) {
 		receiptID = run.Receipt.ID
 	}
 	if receiptID != p.compared {
@@ -45,7 +45,7 @@ func (p *ledgerPanel) follow(run api.Run) {
 
 // printHeading shows what stands above the events: the merge, the receipts and the parameters.
 func (p *ledgerPanel) printHeading(out *term.Printer) {
-	merge, params := p.m.landings.latest[p.runID], view.ParamRows(p.m.tasks.run.Params)
+	merge, params := p.m.landings.current(), view.ParamRows(p.m.tasks.run.Params)
 	if merge.State == api.MergeMerged || merge.State == api.MergeBranched {
 		view.MergeResult(out, merge)
 	}

@@ -36,6 +36,15 @@ func (l *landings) read() job {
 	}
 }
 
+// current returns the merge of the run in view, if the run has not worked since.
+func (l *landings) current() api.Merge {
+	merge, run := l.latest[l.m.tasks.runID], l.m.tasks.run
+	if run == nil || !run.State.Ended() || run.Receipt == nil || run.Receipt.ID != merge.ReceiptID {
+		return api.Merge{}
+	}
+	return merge
+}
+
 func (l *landings) take(merge api.Merge) {
 	// A read can be overtaken by the answer to a call.
 	if known := l.latest[merge.RunID]; known.ID != merge.ID || known.UpdatedAt <= merge.UpdatedAt {

@@ -166,7 +166,7 @@ func (p *ledgerPanel) draw(width, height int) content {
 			view.EventAfter(out, fmt.Sprintf("%5s  ", view.Clock(event.CreatedAt-run.CreatedAt)), retold(event))
 		})
 	}}, height)
-	c.about = alert.Of(view.When(h.freshness.State == api.FreshChanged, "workspace changed"))
+	c.about = alert.Of(map[string]string{api.FreshChanged: "workspace changed", api.FreshRewritten: "files rewritten"}[h.freshness.State])
 	c.note = stale(&feed{err: cmp.Or(p.newest.err, p.earlier.err, p.verdicts.err)}, term.Dim.Of(view.When(h.pager.more, "↓ more")))
 	return c
 }

@@ -35,7 +35,7 @@ type try struct {
 
 func (s *mergeSheet) hear(frame) {}
 
-func (s *mergeSheet) merge() api.Merge { return s.m.landings.latest[s.m.tasks.runID] }
+func (s *mergeSheet) merge() api.Merge { return s.m.landings.current() }
 
 func (s *mergeSheet) try() *try {
 	if s.tries[s.m.tasks.runID] == nil {
@@ -52,11 +52,8 @@ func (s *mergeSheet) ready() bool {
 
 // possible reports whether the run may have work that is not yet on the person's branch.
 func (s *mergeSheet) possible() bool {
-	run, state := s.m.tasks.run, s.merge().State
-	if run == nil || !run.State.Ended() || !s.m.tasks.inWorktree || run.WorkspaceLease != nil && run.WorkspaceLease.State == "cleaned" {
-		return false
-	}
-	return state != api.MergeMerged && state != api.MergeEmpty || s.m.ledger.freshness.State == api.FreshChanged
+	run := s.m.tasks.run
+	return run != nil && run.State.Ended() && s.m.tasks.inWorktree && (run.WorkspaceLease == nil || run.WorkspaceLease.State != "cleaned")
 }
 
 // resumable reports whether there is a merge to go back to, which saves running its checks again.
@@ -73,6 +70,10 @@ func (s *mergeSheet) actions() []action {
 	m := s.m
 	elsewhere := append(m.runPanels(), m.diff)
 	canBegin := func() bool { return s.possible() && !s.busy() }
+	// No event tells of an edit in a worktree, or of a branch that is reset.
+	lookedDone := func() bool {
+		return canBegin() && (s.merge().State == api.MergeMerged || s.merge().State == api.MergeEmpty)
+	}
 	return section("Its change", []pane{s},
 		action{keys: "y", hint: "merge", guard: &s.guard, when: s.ready, do: just(s.apply)},
 		action{keys: "n", hint: "not now", when: s.ready, do: just(func() {
@@ -84,6 +85,7 @@ func (s *mergeSheet) actions() []action {
 			m.call(control((*client.Client).CancelWorkflowMerge, m.tasks.runID), func(error) {})
 		})},
 		action{keys: "m", hint: "see merge", in: elsewhere, when: s.resumable, do: just(s.open)},
+		action{keys: "m", hint: "find new work", in: append(m.runPanels(), m.diff, s), when: lookedDone, do: just(func() { s.begin(false) })},
 		action{keys: "m", hint: "merge", help: "check a merge, then ask for a yes", in: elsewhere, when: canBegin, do: just(func() { s.begin(false) })},
 		action{keys: "m", hint: "merge", when: func() bool { return canBegin() && s.merge().State == api.MergeBranched }, do: just(func() { s.begin(false) })},
 		action{keys: "m", hint: "check again", when: canBegin, do: just(func() { s.begin(false) })},
@@ -186,6 +188,10 @@ func (s *mergeSheet) printOutcome(out *term.Printer) {
 	view.MergeResult(out, merge)
 	merge.Next = strings.ReplaceAll(merge.Next, "  reeve merge "+merge.RunID, "  press m")
 	view.MergeNext(out, merge)
+	if merge.State == api.MergeConflict {
+		out.Line()
+		out.Hang(nil, term.Dim.Of("In a shell, reeve merge "+merge.RunID+" prints these commands unbroken, to be pasted."))
+	}
 }
 
 // mergeSteps returns the events of the merge that is under way, the oldest first.

@@ -109,7 +109,7 @@ func TestAMergeThatDoesNotLand(t *testing.T) {
 	p.See(mergeSays("Ready to merge"))
 	commit("veto", markup("check"))
 	p.Click(button("Merge into"))
-	p.See(mergeSays("your branch has moved"))
+	p.See(mergeSays("has moved from"))
 
 	p.Click(button("Try again"))
 	p.See(mergeSays("the check gate failed"))
@@ -125,4 +125,26 @@ func TestAMergeThatDoesNotLand(t *testing.T) {
 	p.See(mergeSays("it was cancelled"))
 	harness.Equal(t, h.Git("log", "-1", "--format=%s"), "Change hang")
 	harness.Equal(t, h.ReadFile("price"), "2\n")
+}
+
+func TestARetriedRunIsMergedAfresh(t *testing.T) {
+	t.Parallel()
+	browser.Need(t)
+	h := startShop(t)
+	run := h.Run(harness.Plan(shellTask("a", "echo 3 > price; test -e "+h.Path(".git/go")+" && touch rest")).With("workspace", inWorktree)).Want(api.Failed)
+	p := showRun(t, h, run.ID)
+	p.Click(control("Merge"))
+	p.Click(button("Check the merge"))
+	p.See(mergeSays("Ready to merge"))
+	p.Press(kb.Escape)
+
+	h.WriteFile(".git/go", "")
+	h.CLI("retry", run.ID).Want(0)
+	p.See(runState(api.Completed))
+	p.Click(control("Merge"))
+	p.Click(button("Check the merge"))
+	p.Click(button("Merge into"))
+	p.See(mergeSays("was fast-forwarded"))
+	harness.Equal(t, h.Exists("rest"), true)
+	harness.Lacks(t, p.See(browser.Role("dialog", "Merge")), "The button below")
 }

@@ -110,6 +110,22 @@ func TestATasksOwnWorktreeIsMergedOnANarrowScreenAcrossARestart(t *testing.T) {
 	harness.Equal(t, h.Exists("file-60"), true)
 }
 
+func TestWorkThatComesAfterAMergeCanBeMergedToo(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, harness.Files{"a": "1\n"})
+	run := h.Run(scripted("twice", "echo 2 > a; test -e "+h.Path(".git/go")+" && touch rest", "true")).Want(api.Failed)
+	term := open(t, h, small).see("m merge").press("m").see("y merge").press("y").see("Merged: main").press(escape)
+
+	h.WriteFile(".git/go", "")
+	term.press("2").see("r retry").press("r").see("Receipt  verified", "m merge").lose("Merged: main")
+	term.press("m").see("y merge").press("y").see("Merged: main")
+	harness.Equal(t, h.Exists("rest"), true)
+
+	h.WriteFile(run.WorkspaceLease.Path+"/by-hand", "")
+	term.see("m find new work").press("m").see("by-hand", "y merge").press("y").see("Merged: main")
+	harness.Equal(t, h.Exists("by-hand"), true)
+}
+
 func TestTheDiff(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, harness.Files{"zeta é": "old\n", "gone": "x\n"})

@@ -106,6 +106,7 @@ func TestReadingStartsNoGitAndAFailedSnapshotNoFailure(t *testing.T) {
 
 	writing := h.Run(harness.Plan(writer(h, "fix", "file")).With("contract", contract("true", 0))).Want(api.Completed)
 	harness.Equal(t, []string{string(writing.Receipt.Outcome), writing.Receipt.Tree, freshness(h, writing.ID)}, []string{"verified", "", "unknown"})
+	harness.Contains(t, h.CLI("show", writing.ID).Want(0).Stdout, "It is not known whether the workspace has changed")
 	harness.Contains(t, h.CLI("diff").Want(1).Stderr, "broken")
 }
 

@@ -81,10 +81,10 @@ func DiffLack(part api.DiffPart) error {
 	return nil
 }
 
-// NamesTree reports whether a run has a receipt that its workspace can be compared with.
-func NamesTree(run api.Run) bool {
+// VouchesForFiles reports whether a run's receipt speaks of its workspace, so that a person should hear if it may no longer hold.
+func VouchesForFiles(run api.Run) bool {
 	receipt := current(run)
-	return receipt != nil && receipt.Tree != "" && !run.Imported
+	return receipt != nil && (receipt.Tree != "" || receipt.Outcome == api.OutcomeVerified) && !run.Imported
 }
 
 // Freshness warns if a workspace is not as its receipt found it.

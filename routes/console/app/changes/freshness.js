@@ -10,6 +10,9 @@ import { Paths } from "./files.js";
 
 const maxNamedFiles = 100;
 
+/** @param {import("../lib/types.js").Run["receipt"]} receipt */
+export const vouchesForFiles = (receipt) => Boolean(receipt?.tree) || receipt?.outcome === "verified";
+
 /**
  * Whether the workspace still has the tree of the run's current receipt. No frame says that a file has changed, so
  * that is asked whenever the person comes back.
@@ -18,7 +21,7 @@ const maxNamedFiles = 100;
 export function useFreshness(run) {
   const receipt = run && !run.imported ? currentReceipt(run) : undefined;
   /** @type {() => Promise<Answer | undefined>} */
-  const load = async () => (receipt?.tree ? command("workflow.freshness", { runID: run?.id }) : undefined);
+  const load = async () => (vouchesForFiles(receipt) ? command("workflow.freshness", { runID: run?.id }) : undefined);
   const live = useLive(load, () => false, [receipt?.id]);
   useReturn(live.reload);
   return live;

@@ -25,7 +25,7 @@ export const mergeStates = {
   conflict: ["Not merged: a conflict", "failed"],
   rejected: ["Not merged: rejected", "failed"],
   obstructed: ["Not merged: something is in the way", "blocked"],
-  stale: ["Not merged: your branch has moved", "blocked"],
+  stale: ["Not merged: out of date", "blocked"],
   interrupted: ["Not merged: interrupted", "stopped"],
   failed: ["Not merged: an error", "failed"],
 };
@@ -45,7 +45,7 @@ export function useMerging(run, projectDirectory) {
   const { data, loading, reload } = useLive(
     async () => (eligible ? command("workflow.merge.get", { runID: run.id }).catch(none) : undefined),
     ({ type, properties }) => type === "workflow.merge.updated" && properties.runID === run.id,
-    [run.id, eligible],
+    [run.id, eligible, run.receipt?.id],
   );
   return { possible: eligible && !loading && (lease?.state !== "cleaned" || tasksHaveWorktrees), latest: data, reload };
 }
@@ -154,7 +154,8 @@ function Findings({ merge, close }) {
   return html`
     ${state !== "merged" && warnings.map((warning) => html`<${Notice} tone="warn">${prose(sentence(warning))}<//>`)}
     ${obstacles.map(([label, paths]) => paths && html`<h3>${label}</h3><${Paths} label=${label} paths=${paths} />`)}
-    ${next && html`<h3>What to do next</h3><${Advice} text=${next} /><p class="fine">The button below does what <code>reeve merge</code> does.</p>`}
+    ${next && html`<h3>What to do next</h3><${Advice} text=${next} />`}
+    ${next?.includes("reeve merge") && html`<p class="fine">The button below does what <code>reeve merge</code> does.</p>`}
     <dl class="terms">
       ${branch && html`<dt>Branch</dt><dd><code>${verbatim(branch)}</code></dd>`}
       ${commit && html`<dt>Commit</dt><dd><code title=${commit}>${shortHash(commit)}</code></dd>`}

@@ -1,4 +1,4 @@
-import { Freshness } from "../changes/freshness.js";
+import { Freshness, vouchesForFiles } from "../changes/freshness.js";
 import { readPages } from "../lib/api.js";
 import { count, date, duration, sentence, shortHash, words } from "../lib/format.js";
 import { useLive } from "../lib/live.js";
@@ -42,7 +42,7 @@ export function Receipts({ run, comparison }) {
                 ${current.actor && html`<p class="muted">By ${current.actor}${current.reason && `: ${current.reason}`}</p>`}
               </div>
             </header>
-            ${current.tree && !run.imported && html`<${Freshness} comparison=${comparison} />`}
+            ${vouchesForFiles(current) && !run.imported && html`<${Freshness} comparison=${comparison} />`}
             <${Findings} receipt=${current} />
           </article>`
         : html`<${Empty} title=${run.state === "verifying" ? "Verifying" : "No receipt yet"} icon="shield">
