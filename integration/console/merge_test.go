@@ -109,7 +109,7 @@ func TestAMergeThatDoesNotLand(t *testing.T) {
 	p.See(mergeSays("Ready to merge"))
 	commit("veto", markup("check"))
 	p.Click(button("Merge into"))
-	p.See(mergeSays("has moved from"))
+	harness.Contains(t, p.See(mergeSays("Not merged: out of date")), "has moved from")
 
 	p.Click(button("Try again"))
 	p.See(mergeSays("the check gate failed"))
