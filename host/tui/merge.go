@@ -70,6 +70,7 @@ func (s *mergeSheet) actions() []action {
 	m := s.m
 	elsewhere := append(m.runPanels(), m.diff)
 	canBegin := func() bool { return s.possible() && !s.busy() }
+	check := just(func() { s.begin(false) })
 	// No event tells of an edit in a worktree, or of a branch that is reset.
 	lookedDone := func() bool {
 		return canBegin() && (s.merge().State == api.MergeMerged || s.merge().State == api.MergeEmpty)
@@ -85,10 +86,10 @@ func (s *mergeSheet) actions() []action {
 			m.call(control((*client.Client).CancelWorkflowMerge, m.tasks.runID), func(error) {})
 		})},
 		action{keys: "m", hint: "see merge", in: elsewhere, when: s.resumable, do: just(s.open)},
-		action{keys: "m", hint: "find new work", in: append(m.runPanels(), m.diff, s), when: lookedDone, do: just(func() { s.begin(false) })},
-		action{keys: "m", hint: "merge", help: "check a merge, then ask for a yes", in: elsewhere, when: canBegin, do: just(func() { s.begin(false) })},
-		action{keys: "m", hint: "merge", when: func() bool { return canBegin() && s.merge().State == api.MergeBranched }, do: just(func() { s.begin(false) })},
-		action{keys: "m", hint: "check again", when: canBegin, do: just(func() { s.begin(false) })},
+		action{keys: "m", hint: "find new work", in: append(m.runPanels(), m.diff, s), when: lookedDone, do: check},
+		action{keys: "m", hint: "merge", help: "check a merge, then ask for a yes", in: elsewhere, when: canBegin, do: check},
+		action{keys: "m", hint: "merge", when: func() bool { return canBegin() && s.merge().State == api.MergeBranched }, do: check},
+		action{keys: "m", hint: "check again", when: canBegin, do: check},
 		action{keys: "b", hint: "branch", help: "only commit it, on reeve/NAME", in: elsewhere, when: canBegin, do: just(func() { s.begin(true) })},
 	)
 }
