@@ -136,7 +136,7 @@ func TestGates(t *testing.T) {
 		return M{"kind": "human", "id": id, "title": "Ask " + id, "prompt": "What of " + id + "?"}
 	}
 	id := h.StartRun(harness.Plan(human("left"), human("right")))
-	term := open(t, h, small).see("2 waiting", "What of left?")
+	term := open(t, h, small).see("2 waiting", "What of left?", "0/2 done") // each panel is read by itself
 	term.press("2", down, enter).see("What of right?", "y approve").press("y", "ship it", enter)
 	term.see("1 waiting", "What of left?", "y approve").press("n", "too soon", enter).see("Nothing waits for you")
 	run := h.Wait(id).Want(api.Failed)
