@@ -38,7 +38,7 @@ func TestFromABugToAMergedCommit(t *testing.T) {
 	p.See(button("fix"))
 	p.Click(button("fix").In(browser.Role("group", "Workflows")))
 	harness.Contains(t, p.See(browser.CSS(".preview", "Unattended")), "echo preparing", "local.cfg", "Protected", "Fill in bug")
-	p.See(browser.CSS("button[aria-disabled]", "Start run"))
+	p.See(off("Start run"))
 	p.Paste(bug) // its field has the focus
 	p.See(browser.CSS(".objective", bug))
 	p.Press(kb.Enter, kb.ModifierCtrl)

@@ -41,7 +41,7 @@ func TestAPlansProblemsAreMarkedWhereTheyAre(t *testing.T) {
 ]}`)
 	harness.Equal(t, p.See(mark(3)), `"ghost"`)
 	harness.Equal(t, p.Count(mark(2)), 0)
-	p.See(browser.CSS("button[aria-disabled]", "Start run"))
+	p.See(off("Start run"))
 
 	p.Click(button("ghost").In(browser.Role("region", "Problems")))
 	p.Press(`"a"`)

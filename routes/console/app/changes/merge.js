@@ -83,19 +83,21 @@ export function MergeDialog({ run, merging: { latest: merge, possible, reload },
 
   const state = merge?.state;
   const underWay = state === "working" || state === "applying";
+  // The stream can tell of an outcome before the request for it has its reply.
+  const waiting = Boolean(making.busy || deciding.busy);
   const error = deciding.error ?? (underWay ? undefined : making.error);
   /** @param {string} label @param {string} [kind] */
   const check = (label, kind) =>
-    html`<${Button} key="check" kind=${kind} busy=${making.busy === "check"} onClick=${() => make("check")}>${label}<//>`;
-  const branchOnly = html`<${Button} key="branch" busy=${making.busy === "branch"} onClick=${() => make("branch")}>Only make a branch<//>`;
+    html`<${Button} key="check" kind=${kind} busy=${making.busy === "check"} off=${waiting} onClick=${() => make("check")}>${label}<//>`;
+  const branchOnly = html`<${Button} key="branch" busy=${making.busy === "branch"} off=${waiting} onClick=${() => make("branch")}>Only make a branch<//>`;
 
   function actions() {
     if (state === "working")
-      return html`<${Button} key="cancel" kind="danger" busy=${deciding.busy === "cancel"} onClick=${() => decide("cancel")}>Cancel the merge<//>`;
+      return html`<${Button} key="cancel" kind="danger" busy=${deciding.busy === "cancel"} off=${Boolean(deciding.busy)} onClick=${() => decide("cancel")}>Cancel the merge<//>`;
     if (state === "applying" || !possible) return null;
     if (merge?.state === "ready") {
       return html`${check("Check again")}
-        <${Yes} key=${merge.id} merge=${merge} busy=${deciding.busy === "apply"} onYes=${() => decide("apply", { commit: merge.commit })} />`;
+        <${Yes} key=${merge.id} merge=${merge} busy=${deciding.busy === "apply"} off=${waiting} onYes=${() => decide("apply", { commit: merge.commit })} />`;
     }
     if (state === "merged" || state === "empty") return check("Look for new work");
     return html`${state !== "branched" && branchOnly}${check(state && state !== "branched" ? "Try again" : "Check the merge", "primary")}`;
@@ -129,11 +131,11 @@ export function MergeDialog({ run, merging: { latest: merge, possible, reload },
   <//>`;
 }
 
-/** @param {{merge: Merge, busy: boolean, onYes: () => void}} props */
-function Yes({ merge, busy, onYes }) {
+/** @param {{merge: Merge, busy: boolean, off: boolean, onYes: () => void}} props */
+function Yes({ merge, busy, off, onYes }) {
   const place = useRef(/** @type {HTMLElement | null} */ (null));
   const settled = useSettled(place);
-  return html`<span ref=${place} class="row merge-yes"><${Button} kind="primary" icon="merge" busy=${busy} aria-disabled=${!settled || busy || undefined} onClick=${() => settled && onYes()}>
+  return html`<span ref=${place} class="row merge-yes"><${Button} kind="primary" icon="merge" busy=${busy} off=${!settled || off} onClick=${onYes}>
     <span class="clip">Merge into ${verbatim(merge.target ?? "")}</span>
   <//></span>`;
 }

@@ -18,8 +18,8 @@ import { Button, Failure, html } from "../lib/ui.js";
 /** A button that answers. @param {{answering: Answering, name: string, kind?: string, hint?: string, unready?: boolean, send: () => Promise<unknown>}} props */
 export function Answer({ answering, name, kind, hint, unready, send }) {
   const off = answering.held || unready || Boolean(answering.busy);
-  return html`<${Button} kind=${kind} title=${hint} busy=${answering.busy === name} aria-disabled=${off || undefined}
-    onClick=${() => off || answering.send(name, send)}>${name}<//>`;
+  return html`<${Button} kind=${kind} title=${hint} busy=${answering.busy === name} off=${off}
+    onClick=${() => answering.send(name, send)}>${name}<//>`;
 }
 
 /** @param {{answering: Answering, children: Children}} props */

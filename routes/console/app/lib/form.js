@@ -25,7 +25,10 @@ export function useDraft(name, initial) {
   return [draft.value ?? initial, set];
 }
 
-/** Runs one piece of work at a time. `busy` is the name of the one under way, and `error` how the last failed. */
+/**
+ * Runs one piece of work at a time, so every button that starts one is to be off meanwhile. `busy` is the name of the
+ * one under way, and `error` how the last failed.
+ */
 export function useAction() {
   const [state, setState] = useState(/** @type {{busy?: string, error?: Error}} */ ({}));
   const running = useRef(false);
@@ -43,6 +46,30 @@ export function useAction() {
     running.current = false;
   }
   return { ...state, run, dismiss: () => setState(({ busy }) => ({ busy })) };
+}
+
+/**
+ * Reads what a person has picked, and hands it to `take`. A pick overtakes those that are still being read.
+ * @template T @param {(picked: T) => void} take
+ */
+export function usePick(take) {
+  const [state, setState] = useState(/** @type {{busy?: boolean, error?: Error}} */ ({}));
+  const latest = useRef({ take, turn: 0 }).current;
+  latest.take = take;
+  /** @param {() => Promise<T>} read */
+  async function run(read) {
+    const turn = ++latest.turn;
+    setState({ busy: true });
+    try {
+      const picked = await read();
+      if (turn !== latest.turn) return;
+      latest.take(picked);
+      setState({});
+    } catch (error) {
+      if (turn === latest.turn) setState({ error: /** @type {Error} */ (error) });
+    }
+  }
+  return { ...state, run };
 }
 
 /** An input handler that passes on the field's value. @param {(value: string) => void} set */

@@ -28,13 +28,14 @@ export const Icon = ({ name }) =>
   html`<svg class="icon icon-${name}" viewBox="0 0 16 16" aria-hidden="true"><path d=${icons[name]} /></svg>`;
 
 /**
- * Other props go to the element. A button with only an icon needs a label. One that is busy keeps the focus and
- * ignores presses.
- * @param {{kind?: "primary" | "danger" | "ghost", icon?: IconName, label?: string, busy?: boolean, class?: string, children?: Children, onClick?: (event: MouseEvent) => void}} props
+ * Other props go to the element. A button with only an icon needs a label. One that is busy or off keeps the
+ * focus and ignores presses.
+ * @param {{kind?: "primary" | "danger" | "ghost", icon?: IconName, label?: string, busy?: boolean, off?: boolean, class?: string, children?: Children, onClick?: (event: MouseEvent) => void}} props
  */
-export function Button({ kind, icon, label, busy, class: more, children, onClick, ...rest }) {
+export function Button({ kind, icon, label, busy, off, class: more, children, onClick, ...rest }) {
+  const deaf = busy || off;
   return html`<button type="button" class=${classes("button", kind, !children && "square", more)} aria-label=${label} title=${label}
-    aria-disabled=${busy || undefined} onClick=${busy ? (/** @type {Event} */ event) => event.preventDefault() : onClick} ...${rest}>
+    aria-disabled=${deaf || undefined} onClick=${deaf ? (/** @type {Event} */ event) => event.preventDefault() : onClick} ...${rest}>
     ${(busy || icon) && html`<${Icon} name=${busy ? "working" : icon} />`}${children}
   </button>`;
 }

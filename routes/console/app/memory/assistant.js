@@ -58,7 +58,7 @@ export function Assistant({ categoryID, groupID }) {
     <form onSubmit=${submitted(ask)}>
       <textarea class="field growing" rows="1" aria-label="Message" placeholder="Write to the assistant" readonly=${Boolean(asking.busy)}
         value=${message} onInput=${typed(setMessage)} onKeyDown=${press} />
-      <${Button} kind="primary" type="submit" aria-disabled=${!message.trim() || Boolean(asking.busy) || undefined}>Send<//>
+      <${Button} kind="primary" type="submit" off=${!message.trim() || Boolean(asking.busy)}>Send<//>
     </form>
   </section>`;
 }

@@ -56,8 +56,8 @@ function ProposalRow({ proposal: { id, action }, target }) {
 
   /** @param {string} name @param {boolean} approve @param {string} [kind] */
   const decide = (name, approve, kind) =>
-    html`<${Button} kind=${kind} busy=${busy === name} aria-disabled=${!settled || Boolean(busy) || undefined}
-      onClick=${() => settled && run(name, () => command("memory.resolve", { id, approve, text: approve && text !== false ? text : undefined }).then(() => setText(undefined)))}>${name}<//>`;
+    html`<${Button} kind=${kind} busy=${busy === name} off=${!settled || Boolean(busy)}
+      onClick=${() => run(name, () => command("memory.resolve", { id, approve, text: approve && text !== false ? text : undefined }).then(() => setText(undefined)))}>${name}<//>`;
 
   return html`<article ref=${row} class="proposal" aria-label="Proposal">
     <p class="memo-notes"><strong>${verb}</strong>${place && html`<span>${verb === "Move" && "to "}${prose(place)}</span>`}</p>

@@ -73,11 +73,12 @@ export function Controls({ run, merging }) {
     send: (type, args) => attempt(type, () => command(type, { runID: run.id, ...args }).then(sender.close)),
   };
 
-  // The buttons have no keys, so that Resume takes the place, and the focus, of Pause.
+  // The buttons have no keys, so that Resume takes the place, and the focus, of Pause. All are off until a request
+  // has its reply, which may come after the stream has told of the outcome.
   return html`<div class="run-controls" role="group" aria-label="Controls">
       ${offered.map(({ label, icon, type, look, ...action }) => {
         const { text, kind } = look?.(run, merging) ?? { text: label, kind: action.kind };
-        return html`<${Button} icon=${icon} kind=${kind} busy=${type && busy === type} onClick=${() => (type ? sender.send(type) : open(label))}>${text}<//>`;
+        return html`<${Button} icon=${icon} kind=${kind} busy=${type && busy === type} off=${Boolean(busy)} onClick=${() => (type ? sender.send(type) : open(label))}>${text}<//>`;
       })}
     </div>
     ${Opened ? html`<${Opened} run=${run} merging=${merging} sender=${sender} />` : error && html`<${Failure} error=${error} />`}`;
@@ -135,7 +136,7 @@ function RetryDialog({ run, sender }) {
               <strong class="clip">${task.parentID ? task.label : task.title}</strong>
               <span class="clip muted" title=${task.reason}>${prose(task.reason ?? "")}</span>
             </span>
-            <${Button} label="Retry ${task.label}" onClick=${() => sender.send("workflow.retry", { taskID: task.id })}>Retry<//>
+            <${Button} label="Retry ${task.label}" off=${Boolean(sender.busy)} onClick=${() => sender.send("workflow.retry", { taskID: task.id })}>Retry<//>
           </li>`,
         )}
       </ul>
@@ -146,7 +147,7 @@ function RetryDialog({ run, sender }) {
         phases.map(
           (
             phase,
-          ) => html`<${Button} key=${phase.id} icon="retry" onClick=${() => sender.send("workflow.retry-phase", { phaseID: phase.id })}>
+          ) => html`<${Button} key=${phase.id} icon="retry" off=${Boolean(sender.busy)} onClick=${() => sender.send("workflow.retry-phase", { phaseID: phase.id })}>
             <span class="clip">${run.phases.length > 1 ? `Run all of ${phase.title} again` : "Run every task again"}</span>
           <//>`,
         )

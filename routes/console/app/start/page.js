@@ -1,7 +1,7 @@
 // A plan on its way to being a run: written or picked, checked as it changes, and started as it was shown.
 
 import { command } from "../lib/api.js";
-import { typed, useAction, useDraft } from "../lib/form.js";
+import { typed, useAction, useDraft, usePick } from "../lib/form.js";
 import { words } from "../lib/format.js";
 import { useLive } from "../lib/live.js";
 import { go } from "../lib/route.js";
@@ -63,15 +63,18 @@ export function StartPage() {
   const { text } = workflow ?? draft;
   const saved = draft.saved?.text === text ? draft.saved : undefined;
   const { checked, current, error, reload } = useCheck(text, permission, values);
-  const source = useAction();
   const launch = useAction();
   const picker = useRef(/** @type {HTMLInputElement | null} */ (null));
   const [picks, setPicks] = useState(0);
+  const source = usePick((/** @type {Partial<Draft>} */ change) => {
+    set(change);
+    setPicks(picks + 1);
+  });
   const key = useMemo(() => crypto.randomUUID(), [text, permission, JSON.stringify(values)]);
   // A workflow that was just picked has its form before it has a verdict.
   const declared = (!current && workflow?.params) || checked?.params;
   const [blank] = unfilled(declared, values);
-  const ready = current && checked?.preview && checked.issues.length === 0 && !blank;
+  const ready = current && checked?.preview && checked.issues.length === 0 && !blank && !source.busy;
 
   /** @param {Partial<Draft>} change */
   const set = (change) => setDraft({ ...draft, ...change });
@@ -79,20 +82,18 @@ export function StartPage() {
   const edit = (next) =>
     set(workflow ? { workflow: { ...workflow, text: next, params: declared ?? {} } } : { text: next });
   /** @param {File | undefined} file */
-  const open = (file) =>
-    file && source.run("file", async () => set({ text: await readFile(file), workflow: undefined }));
+  const open = (file) => file && source.run(async () => ({ text: await readFile(file), workflow: undefined }));
   /** @param {string} definitionID */
   const openSaved = (definitionID) =>
-    source.run("saved", async () => {
+    source.run(async () => {
       const { id, plan } = await command("workflow.revision.get", { definitionID });
-      set({ text: layOut(plan), saved: { text: layOut(plan), definitionID, revisionID: id }, workflow: undefined });
+      return { text: layOut(plan), saved: { text: layOut(plan), definitionID, revisionID: id }, workflow: undefined };
     });
   /** @param {string} name */
   const pick = (name) =>
-    source.run("workflow", async () => {
+    source.run(async () => {
       const found = name && (await command("workflow.library.get", { name }));
-      set({ workflow: found ? { name, text: withNewlines(found.text), params: found.params } : undefined });
-      setPicks(picks + 1);
+      return { workflow: found ? { name, text: withNewlines(found.text), params: found.params } : undefined };
     });
   const begin = () =>
     ready &&
@@ -160,7 +161,7 @@ export function StartPage() {
             <option value="">Default permission</option>
             ${Object.keys(modes).map((mode) => html`<option value=${mode}>At most: ${words(mode)}</option>`)}
           </select>
-          <${Button} kind="primary" icon="play" busy=${Boolean(launch.busy)} aria-disabled=${!ready || Boolean(launch.busy) || undefined} onClick=${begin}>Start run<//>
+          <${Button} kind="primary" icon="play" busy=${Boolean(launch.busy)} off=${!ready} onClick=${begin}>Start run<//>
         </div>
       </footer>
     </section>

@@ -32,7 +32,7 @@ export function Steer({ runID, task }) {
     <div class="row">
       <textarea class="field growing" rows="1" aria-label="Message to the agent" placeholder="Steer the agent with a message" value=${message}
         readonly=${Boolean(busy)} onInput=${typed(setMessage)} onKeyDown=${press} />
-      <${Button} type="submit" busy=${Boolean(busy)} aria-disabled=${blank || Boolean(busy) || undefined}>Send<//>
+      <${Button} type="submit" busy=${Boolean(busy)} off=${blank}>Send<//>
     </div>
     <p class="fine" role="status">${sent && blank && "Sent. It enters the transcript when the agent next calls its model."}</p>
   </form>`;
