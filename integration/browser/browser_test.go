@@ -51,6 +51,14 @@ func TestAPageIsUsedAsAPersonWould(t *testing.T) {
 	harness.Equal(t, sizeOf(t, p.Screenshot()), [2]int{390, 700})
 }
 
+func TestAClickThatMissesIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	p := open(t, "", `<main onclick="this.append(event.target.tagName)">
+		<button onpointerdown="this.style.marginTop = '100px'">Shy</button> is </main>`)
+	p.Click(browser.Role("button", "Shy"))
+	harness.Equal(t, p.See(browser.Role("main", "")), "Shy is BUTTON")
+}
+
 func TestAPageThatMisbehavesIsNoticed(t *testing.T) {
 	t.Parallel()
 	other := httptest.NewServer(http.NotFoundHandler())

@@ -70,12 +70,21 @@ func (p *Page) Count(target Target) int {
 	return Eval[int](p, withFinder("finder.all("+harness.JSON(p.t, target)+").length"))
 }
 
-// Click waits until a target is enabled, still and uncovered, and clicks it with the mouse.
+const maxClicks = 10
+
+// Click waits until a target is enabled, still and uncovered, and clicks it with the mouse:
+// again, if the target moved away or was turned off at the last moment.
 func (p *Page) Click(target Target) {
 	p.t.Helper()
 	what := harness.JSON(p.t, target)
-	point := until[[2]float64](p, "a chance to click "+what, "finder.aim("+what+")")
-	Run(p, chromedp.MouseClickXY(point[0], point[1]))
+	for range maxClicks {
+		point := until[[2]float64](p, "a chance to click "+what, "finder.aim("+what+")")
+		Run(p, chromedp.MouseClickXY(point[0], point[1]))
+		if until[[1]bool](p, "the click on "+what, "[!window.unlandedClick]")[0] {
+			return
+		}
+	}
+	p.t.Fatalf("%d clicks missed %s", maxClicks, what)
 }
 
 // Fill replaces the text of a field, as pasting would, or picks an option of a select by its text.

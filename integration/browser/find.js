@@ -83,10 +83,27 @@ const finder = (() => {
       if (!element.contains(top) && top?.closest("label")?.control !== element) {
         element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
       } else if (String(point) === before) {
+        guardClick(target);
         return point;
       }
       before = String(point);
     }
+  }
+
+  // The page can change between the aim and the click. One that would miss is swallowed, to be made again.
+  function guardClick(target) {
+    removeEventListener("click", window.unlandedClick, true);
+    window.unlandedClick = (event) => {
+      const element = usable(target);
+      if (element && (element.contains(event.target) || event.target.closest("label")?.control === element)) {
+        removeEventListener("click", window.unlandedClick, true);
+        delete window.unlandedClick;
+      } else {
+        event.preventDefault();
+        event.stopImmediatePropagation();
+      }
+    };
+    addEventListener("click", window.unlandedClick, true);
   }
 
   function prepare(target, text) {
