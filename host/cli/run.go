@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"os"
 	"slices"
@@ -135,7 +136,7 @@ func (a *app) run(ctx context.Context, c *client.Client, request runRequest) err
 	if start.RevisionID == "" {
 		start.Plan = request.file.JSON
 	}
-	run, err := c.StartWorkflow(ctx, api.StartCommand{StartRequest: start, Env: environment()})
+	run, err := a.startOnce(ctx, c, start)
 	if err != nil {
 		return a.locateIssues(request.file, err)
 	}
@@ -154,6 +155,20 @@ func (a *app) run(ctx context.Context, c *client.Client, request runRequest) err
 		changeable = ""
 	}
 	return a.report(ctx, c, run, native.Final, changeable, request.asJSON)
+}
+
+// startOnce asks the next daemon again if this one goes before it answers. The key keeps that from making a second run.
+func (a *app) startOnce(ctx context.Context, c *client.Client, request api.StartRequest) (api.Run, error) {
+	request.OverlapKey = "cli-" + rand.Text()
+	start := api.StartCommand{StartRequest: request, Env: environment()}
+	run, err := c.StartWorkflow(ctx, start)
+	if client.Unavailable(err) {
+		a.note("lost the daemon; asking the next one whether the run has started")
+		if _, err = a.connect(ctx); err == nil {
+			run, err = c.StartWorkflow(ctx, start)
+		}
+	}
+	return run, err
 }
 
 func (a *app) confirmStart(ctx context.Context, request runRequest) error {

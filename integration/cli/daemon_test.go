@@ -1,8 +1,13 @@
 package cli_test
 
 import (
+	"bytes"
+	"context"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
+	"net/http/httputil"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -115,6 +120,7 @@ func TestAFollowerReplacesOnlyADaemonThatCrashed(t *testing.T) {
 	plan, hold := heldPlan(t, h)
 	cli := h.Launch(h.Cmd("run", plan, "-y"))
 	harness.Await(t, hold.Arrived)
+	cli.WaitFor("▸ held")
 
 	harness.Process{PID: daemonPID(h)}.Signal(syscall.SIGKILL)
 	harness.Await(t, hold.Arrived)
@@ -125,6 +131,36 @@ func TestAFollowerReplacesOnlyADaemonThatCrashed(t *testing.T) {
 	hold.Release()
 	h.Serve() // refused if the follower had started one
 	cli.Wait().Want(0)
+}
+
+func TestAStartWhoseAnswerIsLostInACrashMakesOneRun(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	h.Launch(quickRun(t, h)).Wait().Want(0) // which starts the daemon
+	daemon, socket := harness.Process{PID: daemonPID(h)}, filepath.Join(h.Home, "state", "reeve.sock")
+
+	// A relay takes the socket's place, and kills the daemon once that has answered a start.
+	harness.Must(t, os.Rename(socket, socket+"2"))
+	listener, err := net.Listen("unix", socket)
+	harness.Must(t, err)
+	relay := &http.Server{Handler: &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", r.In.Host },
+		Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", socket+"2") }},
+		ModifyResponse: func(answer *http.Response) error {
+			body, err := io.ReadAll(answer.Body)
+			if answer.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(`"wf_run_`)) {
+				listener.Close()
+				daemon.Signal(syscall.SIGKILL)
+				panic(http.ErrAbortHandler)
+			}
+			return err
+		},
+	}}
+	go func() { _ = relay.Serve(listener) }()
+	t.Cleanup(func() { relay.Close() })
+
+	harness.Contains(t, h.Launch(quickRun(t, h)).Wait().Want(0).Stderr, "whether the run has started")
+	harness.Equal(t, strings.Count(h.CLI("list").Want(0).Stdout, "completed"), 2)
 }
 
 func TestAHomeWithARelativeAndVeryLongPath(t *testing.T) {
