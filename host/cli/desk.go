@@ -134,13 +134,13 @@ func (d *desk) attend(ctx context.Context, runID string, s subject) error {
 func (d *desk) take(ctx context.Context, s subject, frame api.Frame) (done bool, err error) {
 	switch frame.Type {
 	case api.FrameConnected, api.FrameResync:
-		if d.lost {
-			d.note("the daemon is back")
-			d.lost = false
-		}
 		requests, err := answer.Open(ctx, d.client)
 		if err != nil {
 			return false, err
+		}
+		if d.lost { // said only now, since the frame may be the last of a daemon that has gone
+			d.note("the daemon is back")
+			d.lost = false
 		}
 		d.open, d.listed = nil, true
 		if err := d.admit(ctx, s, requests...); err != nil {
