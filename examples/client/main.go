@@ -50,8 +50,9 @@ func runPlan(ctx context.Context, file string) error {
 	// the first read of the run is missed.
 	answers := bufio.NewScanner(os.Stdin)
 	for frame, err := range reeve.Events(ctx, run.ID) {
+		last := false
 		if err == nil {
-			printEvent(frame)
+			last = printEvent(frame)
 			run, err = reeve.GetWorkflow(ctx, run.ID)
 		}
 		switch {
@@ -59,7 +60,7 @@ func runPlan(ctx context.Context, file string) error {
 			continue // the daemon is restarting, and the stream will reconnect
 		case err != nil:
 			return err
-		case run.State.Ended() || run.State == api.Blocked:
+		case last && (run.State.Ended() || run.State == api.Blocked):
 			return report(run)
 		}
 		if err := askForApprovals(ctx, reeve, run, answers); err != nil {
@@ -69,11 +70,14 @@ func runPlan(ctx context.Context, file string) error {
 	return ctx.Err()
 }
 
-func printEvent(frame api.Frame) {
+// printEvent reports whether the frame may be the run's last. A read of the run can be ahead of the stream.
+func printEvent(frame api.Frame) (last bool) {
 	var change api.RunFrame
-	if json.Unmarshal(frame.Properties, &change) == nil && change.Event != nil {
-		fmt.Printf("%s: %q\n", change.Event.Type, change.Event.Summary)
+	if json.Unmarshal(frame.Properties, &change) != nil || change.Event == nil {
+		return frame.Type == api.FrameConnected || frame.Type == api.FrameResync
 	}
+	fmt.Printf("%s: %q\n", change.Event.Type, change.Event.Summary)
+	return change.Event.Data.Terminal || change.Event.Data.State == api.Blocked
 }
 
 func askForApprovals(ctx context.Context, reeve *client.Client, run api.Run, answers *bufio.Scanner) error {
