@@ -40,7 +40,7 @@ func (u *user) needsPackage(name string) {
 func firstRunOverREST(t *testing.T, s *section) {
 	u := newUser(t)
 	u.needs("bash", "curl", "jq")
-	harness.Contains(t, u.typesInto("bash", u.ownDaemon(s.take("bash"))), `"`+api.EventRunCreated+`"`)
+	harness.Contains(t, u.typesInto("bash", u.ownDaemon(s.take("bash"))), `"type":"workflow.`) // which events are the latest depends on how far the run is
 	harness.Contains(t, u.CLI("events", "--follow").Want(0).Stdout, "completed")
 	harness.Contains(t, u.CLI("list").Want(0).Stdout, "tidy", "completed")
 }
