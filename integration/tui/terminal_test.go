@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 
@@ -68,6 +69,11 @@ func open(t *testing.T, h *harness.Reeve, s setup) *terminal {
 	ink, paper := s.colours()
 	term.emulator.SetDefaultForegroundColor(ink)
 	term.emulator.SetDefaultBackgroundColor(paper)
+	// A frame drawn before a resize may set margins below the screen, on which the emulator would panic.
+	term.emulator.RegisterCsiHandler('r', func(margins ansi.Params) bool {
+		bottom, _, _ := margins.Param(1, 0)
+		return bottom > term.emulator.Height()
+	})
 	term.resize(s.width, s.height)
 	term.press(s.typed)
 	t.Cleanup(func() {
