@@ -67,10 +67,16 @@ func TestTheWorkflowPickedLastIsTheOneThatStarts(t *testing.T) {
 	h := harness.Start(t, files)
 	p := showPage(t, h, "#/new")
 	pick := func(name string) { p.Click(button(name).In(browser.Role("group", "Workflows"))) }
+	release := holdReply(p, api.CommandWorkflowLibraryGet)
+	pick("beta")
+	p.Fill(planField, "typed since")
+	release()
+	harness.Equal(t, p.See(planField), "typed since")
+
 	pick("alpha")
 	p.See(browser.CSS(".unasked", "echo alpha"))
 
-	release := holdReply(p, api.CommandWorkflowLibraryGet)
+	release = holdReply(p, api.CommandWorkflowLibraryGet)
 	pick("beta")
 	p.See(off("Start run")) // which would start alpha
 	pick("gamma")

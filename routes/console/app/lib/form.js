@@ -49,7 +49,8 @@ export function useAction() {
 }
 
 /**
- * Reads what a person has picked, and hands it to `take`. A pick overtakes those that are still being read.
+ * Reads what a person has picked, and hands it to `take`. One that is still being read is overtaken by the next,
+ * and by `cancel`.
  * @template T @param {(picked: T) => void} take
  */
 export function usePick(take) {
@@ -69,7 +70,11 @@ export function usePick(take) {
       if (turn === latest.turn) setState({ error: /** @type {Error} */ (error) });
     }
   }
-  return { ...state, run };
+  function cancel() {
+    latest.turn++;
+    if (state.busy) setState({});
+  }
+  return { ...state, run, cancel };
 }
 
 /** An input handler that passes on the field's value. @param {(value: string) => void} set */

@@ -79,8 +79,10 @@ export function StartPage() {
   /** @param {Partial<Draft>} change */
   const set = (change) => setDraft({ ...draft, ...change });
   /** @param {string} next */
-  const edit = (next) =>
+  function edit(next) {
+    source.cancel();
     set(workflow ? { workflow: { ...workflow, text: next, params: declared ?? {} } } : { text: next });
+  }
   /** @param {File | undefined} file */
   const open = (file) => file && source.run(async () => ({ text: await readFile(file), workflow: undefined }));
   /** @param {string} definitionID */
@@ -144,7 +146,7 @@ export function StartPage() {
           !text.trim()
             ? html`<${Empty} title="See it before it runs" icon="play">
                 <p>Pick a workflow or paste a plan, and its tasks, models and commands are shown here. Nothing runs until you start it.</p>
-                <${Button} onClick=${() => set({ text: example })}>Try an example<//>
+                <${Button} onClick=${() => edit(example)}>Try an example<//>
               <//>`
             : checked?.preview && checked.plan
               ? html`<${PlanPreview} plan=${checked.plan} preview=${checked.preview} />`
