@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ type merging struct {
 	runCall
 	request api.MergeRequest
 	yes     bool
+	// work is the commit of the run's work as this command first found it, which is what --yes is to.
+	work string
 }
 
 func (a *app) mergeCommand() *cobra.Command {
@@ -54,6 +57,7 @@ func (m *merging) merge(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
+		m.work = cmp.Or(m.work, merge.BranchCommit)
 		if merge.State != api.MergeStale {
 			view.Merge(m.log, merge)
 		}
@@ -137,6 +141,8 @@ func (m *merging) confirm(ctx context.Context, merge api.Merge) error {
 	person := m.findPerson(false)
 	switch {
 	case ctx.Err() != nil:
+	case m.yes && merge.BranchCommit != m.work:
+		return fmt.Errorf("not merged: the work has changed since --yes was given; to merge it as it is now:\n  reeve merge %s", merge.RunID)
 	case m.yes:
 		return nil
 	case person == nil:

@@ -16,7 +16,10 @@ import (
 	"reeve/schema/api"
 )
 
-var errCancelled = errors.New("it was cancelled")
+var (
+	errCancelled = errors.New("it was cancelled")
+	errRetried   = errors.New("the run was retried")
+)
 
 // Merger makes the merges of one home. It is safe for concurrent use.
 type Merger struct {
@@ -137,14 +140,21 @@ func (m *Merger) Get(runID string) (api.Merge, error) {
 
 // Cancel ends the making of a run's merge, and returns the merge once nothing works on it.
 func (m *Merger) Cancel(runID string) (api.Merge, error) {
+	m.interrupt(runID, errCancelled)
+	return m.Get(runID)
+}
+
+// Retire ends the making of a merge whose run has been retried, so that no later one joins it.
+func (m *Merger) Retire(runID string) { m.interrupt(runID, errRetried) }
+
+func (m *Merger) interrupt(runID string, cause error) {
 	m.mu.Lock()
 	c := m.calls[runID]
 	m.mu.Unlock()
 	if c != nil {
-		c.cancel(errCancelled)
+		c.cancel(cause)
 		<-c.done
 	}
-	return m.Get(runID)
 }
 
 // do runs work as the only operation on a run, and waits for it for as long as ctx lasts.

@@ -32,10 +32,16 @@ type record struct {
 	// Parts is each worktree as it was last committed, and Message is what the person asked its commit to say.
 	Parts   []part `json:"parts,omitzero"`
 	Message string `json:"message,omitzero"`
-	// Found is the tree of the files in each worktree, by its path, whether or not they were work.
-	Found map[string]string `json:"found,omitzero"`
+	// Found is what each worktree held, by its path, whether or not that was work.
+	Found map[string]finding `json:"found,omitzero"`
 	// Traces is set for as long as the merge may have left something behind.
 	Traces *traces `json:"traces,omitzero"`
+}
+
+// finding is a worktree's HEAD, and the tree of its files.
+type finding struct {
+	Head string `json:"head"`
+	Tree string `json:"tree"`
 }
 
 // traces is what a merge is about to do, for whoever has to clear up after it.

@@ -21,7 +21,7 @@ func (a *attempt) end(cause error) (api.Merge, error) {
 	result, ok := errors.AsType[*outcome](cause)
 	switch {
 	case ok:
-	case errors.Is(cause, errCancelled), errors.Is(cause, errCrashed), errors.Is(cause, api.ErrShuttingDown):
+	case errors.Is(cause, errCancelled), errors.Is(cause, errRetried), errors.Is(cause, errCrashed), errors.Is(cause, api.ErrShuttingDown):
 		result = &outcome{api.MergeInterrupted, "the merge did not finish, as " + interruption(cause), "To begin again:\n  " + a.again()}
 	default:
 		result = &outcome{api.MergeFailed, cause.Error(), "Once that is mended:\n  " + a.again()}
@@ -46,7 +46,7 @@ func (a *attempt) end(cause error) (api.Merge, error) {
 }
 
 func interruption(cause error) string {
-	for _, known := range []error{errCancelled, errCrashed} {
+	for _, known := range []error{errCancelled, errRetried, errCrashed} {
 		if errors.Is(cause, known) {
 			return known.Error()
 		}

@@ -101,14 +101,11 @@ func (p *preparation) partOf(ctx context.Context, tree worktree.Used, oneOfSever
 		}
 	}
 	if tree.Gone {
-		if last == nil && !tree.Cleaned {
-			p.warn("the worktree %s has been removed, so nothing of it is merged", tree.Path)
-		}
-		return last, nil
+		return p.partOfRemoved(ctx, tree, last)
 	}
-	repo, ok := gitdir.At(tree.Path)
-	if !ok || !repo.Genuine || repo.Common != p.Source.Repository {
-		return nil, fmt.Errorf("%s is no longer a worktree of %s", tree.Path, p.Source.Repository)
+	repo, err := p.worktreeAt(tree.Path)
+	if err != nil {
+		return nil, err
 	}
 	if what := inProgress(repo); what != "" {
 		return nil, &outcome{api.MergeObstructed, fmt.Sprintf("%s is in progress in the worktree %s", what, tree.Path), "Finish it or abort it, then:\n  " + p.again()}
@@ -123,6 +120,7 @@ func (p *preparation) partOf(ctx context.Context, tree worktree.Used, oneOfSever
 		own.Tree, err = p.treeOfFiles(ctx, own.Path)
 	}
 	if err == nil {
+		p.Found[own.Path] = finding{head, own.Tree}
 		err = p.chooseParent(ctx, own, head)
 	}
 	if err != nil || own.Tree == baseTree && !own.Later {
@@ -142,6 +140,31 @@ func (p *preparation) partOf(ctx context.Context, tree worktree.Used, oneOfSever
 	return own, err
 }
 
+// partOfRemoved returns only work that is merged already. What else the last merge
+// found there may have been undone since, or thrown away with the worktree.
+func (p *preparation) partOfRemoved(ctx context.Context, tree worktree.Used, last *part) (*part, error) {
+	const removed = "the worktree %s has been removed, so nothing of it is merged"
+	if last == nil {
+		if !tree.Cleaned {
+			p.warn(removed, tree.Path)
+		}
+		return nil, nil
+	}
+	if merged, err := p.isMerged(ctx, *last); merged || err != nil {
+		return last, err
+	}
+	p.warn(removed+"; what an earlier merge found there is the commit %s", tree.Path, short(last.Tip))
+	return nil, nil
+}
+
+func (a *attempt) worktreeAt(path string) (gitdir.Repo, error) {
+	repo, ok := gitdir.At(path)
+	if !ok || !repo.Genuine || repo.Common != a.Source.Repository {
+		return repo, fmt.Errorf("%s is no longer a worktree of %s", path, a.Source.Repository)
+	}
+	return repo, nil
+}
+
 // snapshotWork makes the tree of the files in a worktree that are work.
 func (a *attempt) snapshotWork(ctx context.Context, path string) (shot snapshot.Snapshot, leftovers []string, err error) {
 	if leftovers, err = a.merger.runs.Worktrees.Leftovers(ctx, path); err == nil {
@@ -157,22 +180,36 @@ func (a *attempt) unedited(ctx context.Context) error {
 		return err
 	}
 	for _, tree := range trees {
+		found, wasThere := a.Found[tree.Path]
 		if tree.Gone {
-			continue
-		}
-		if shot, _, err := a.snapshotWork(ctx, tree.Path); err != nil {
+			if wasThere && slices.ContainsFunc(a.Parts, func(each part) bool { return each.Path == tree.Path }) {
+				return a.stale("the worktree %s has been removed since the merge was made", tree.Path)
+			}
+		} else if now, err := a.lookAt(ctx, tree.Path); err != nil {
 			return err
-		} else if shot.Tree != a.Found[tree.Path] {
+		} else if now != found {
 			return a.stale("the worktree %s has changed since the merge was made", tree.Path)
 		}
 	}
 	return nil
 }
 
+func (a *attempt) lookAt(ctx context.Context, path string) (finding, error) {
+	repo, err := a.worktreeAt(path)
+	if err != nil {
+		return finding{}, err
+	}
+	head, err := a.git().in(repo).line(ctx, "rev-parse", "HEAD")
+	if err != nil {
+		return finding{}, err
+	}
+	shot, _, err := a.snapshotWork(ctx, path)
+	return finding{head, shot.Tree}, err
+}
+
 // treeOfFiles returns the tree of a worktree's work, and warns of what that leaves out.
 func (p *preparation) treeOfFiles(ctx context.Context, path string) (string, error) {
 	shot, leftovers, err := p.snapshotWork(ctx, path)
-	p.Found[path] = shot.Tree
 	if len(leftovers) > 0 {
 		p.warn("what the set-up, checks or tools left in the worktree is not committed: %s", nameSome(leftovers))
 	}

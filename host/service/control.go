@@ -45,12 +45,20 @@ func (s *Service) Accept(_ context.Context, c Call, request api.AcceptRequest) (
 
 // RetryTask resets a task that did not complete, and all that follows it.
 func (s *Service) RetryTask(_ context.Context, c Call, request api.TaskRequest) (*Snapshot, error) {
-	return s.control(c, request.RunID, request.Reason, func(state *run.State, by run.Request) error { return state.RetryTask(request.TaskID, by) })
+	return s.retry(c, request.RunID, request.Reason, func(state *run.State, by run.Request) error { return state.RetryTask(request.TaskID, by) })
 }
 
 // RetryPhase resets a phase that did not complete, and all that follows it.
 func (s *Service) RetryPhase(_ context.Context, c Call, request api.PhaseRequest) (*Snapshot, error) {
-	return s.control(c, request.RunID, request.Reason, func(state *run.State, by run.Request) error { return state.RetryPhase(request.PhaseID, by) })
+	return s.retry(c, request.RunID, request.Reason, func(state *run.State, by run.Request) error { return state.RetryPhase(request.PhaseID, by) })
+}
+
+func (s *Service) retry(c Call, runID, reason string, reset func(*run.State, run.Request) error) (*Snapshot, error) {
+	snapshot, err := s.control(c, runID, reason, reset)
+	if err == nil {
+		s.Merges.Retire(runID)
+	}
+	return snapshot, err
 }
 
 // Approve passes a gate or completes a human task.

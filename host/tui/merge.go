@@ -128,7 +128,13 @@ func (s *mergeSheet) send(doing string, call func(context.Context, *client.Clien
 		if lost == nil && refusal == nil {
 			m.landings.take(merge)
 		}
-		if lost == nil && (m.front() != s || run.ID != m.tasks.runID) {
+		switch {
+		case lost != nil:
+		case m.front() == s && run.ID == m.tasks.runID:
+		case merge.State == api.MergeInterrupted: // which leaves nothing to look at
+			t.unseen = false
+			m.say(run.Name + ": " + merge.Reason)
+		default:
 			m.say("The merge of " + run.Name + " has a result; m shows it")
 		}
 	})
@@ -144,6 +150,7 @@ func (s *mergeSheet) draw(width, height int) content {
 	case s.busy():
 		rows = s.m.look.print(width, s.printSteps)
 	case s.merge().ID == "" && s.try().refusal == nil:
+		s.try().unseen = false
 		rows = s.m.vacant(width, height, &s.m.landings.feed, true, term.Dim.Of("No merge has been made"))
 	default:
 		s.try().unseen = false

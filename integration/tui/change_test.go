@@ -126,6 +126,19 @@ func TestWorkThatComesAfterAMergeCanBeMergedToo(t *testing.T) {
 	harness.Equal(t, h.Exists("by-hand"), true)
 }
 
+func TestARetryEndsTheMergeThatWasBegunHere(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t)
+	// Only the merged tree has the file that holds the check.
+	run := h.Run(scripted("twice", "touch new; test -e "+h.Path(".git/go"), "sh -c 'test ! -e hang || sleep 600'")).Want(api.Failed)
+	commit(h, "hang", "")
+	term := open(t, h, small).see("m merge").press("m").see("running the check").press(escape).see("m see merge")
+	h.WriteFile(".git/go", "")
+	h.CLI("retry", run.ID).Want(0)
+	term.see("Receipt  verified", "m merge")
+	term.press("m").see("running the check", "c cancel")
+}
+
 func TestTheDiff(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, harness.Files{"zeta é": "old\n", "gone": "x\n"})

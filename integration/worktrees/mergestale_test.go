@@ -50,24 +50,96 @@ func TestARetryRetiresTheMergeOfTheAttemptBefore(t *testing.T) {
 	}
 }
 
-func TestARetryRetiresAMergeThatIsStillBeingChecked(t *testing.T) {
-	t.Parallel()
-	h := harness.Start(t, twoFiles, unsandboxed)
-	// The check waits only on the merged tree, which alone has the file "mine".
-	check := "sh -c 'while [ -e mine -a ! -e " + h.Path(".git/release") + " ]; do sleep 0.02; done'"
-	run := h.Run(checked(halfDone(h), check)).Want(api.Failed)
+// heldMerge runs a plan, and returns a `reeve merge --yes` of it whose check waits for the file .git/release.
+func heldMerge(h *harness.Reeve, plan m) (*harness.Run, *harness.Child) {
+	// Only the merged tree has the file "mine".
+	run := h.Run(checked(plan, "sh -c 'while [ -e mine -a ! -e "+h.Path(".git/release")+" ]; do sleep 0.02; done'"))
 	h.WriteFile("mine", "")
 	h.Git("add", "mine")
 	h.Git("commit", "-qm", "Mine")
 	merging := h.Launch(h.Cmd("merge", run.ID, "--yes"))
 	merging.WaitFor("running the check")
+	return run, merging
+}
 
+func TestARetryRetiresAMergeThatIsStillBeingChecked(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, twoFiles, unsandboxed)
+	run, merging := heldMerge(h, halfDone(h))
 	finishByRetry(h, run.ID)
+	harness.Contains(t, merging.Wait().Want(1).Stdout, "as the run was retried")
 	h.WriteFile(".git/release", "")
-	harness.Contains(t, merging.Wait().Want(1).Stderr, "since it was retried")
+	harness.Lacks(t, h.CLI("events", run.ID).Want(0).Stdout, "can be fast-forwarded")
 	harness.Equal(t, []any{h.GetRun(run.ID).Merge, h.ReadFile("b")}, []any{api.MergeState(""), "b\n"})
 	land(t, h, run.ID)
 	harness.Equal(t, h.Exists("rest"), true)
+}
+
+func TestARetryThatChangesNothingLeavesNothingToMerge(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, twoFiles, unsandboxed)
+	run := h.Run(shell(perRun, "echo work > b; test -e "+h.Path(".git/go"))).Want(api.Failed)
+	landed := land(t, h, run.ID)
+	finishByRetry(h, run.ID)
+	wantMerge(t, makeMerge(h, run.ID), api.MergeMerged, "already in main")
+	byHand(t, h, run.WorkspaceLease.Path, "touch more")
+	land(t, h, run.ID)
+	harness.Equal(t, h.Git("log", "--format=", "--name-only", landed.Commit+"..main"), "more")
+	harness.Equal(t, h.Git("rev-list", "--count", landed.Commit+"..main"), "1")
+}
+
+func TestYesIsToTheWorkAsTheCommandFoundIt(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, twoFiles, unsandboxed)
+	run, merging := heldMerge(h, shell(perRun, "echo work > b"))
+	before := checkoutState(t, h)
+	byHand(t, h, run.WorkspaceLease.Path, "touch .b.swp")
+	h.WriteFile(".git/release", "")
+	harness.Contains(t, merging.Wait().Want(1).Stderr, "the work has changed since --yes was given")
+	harness.Equal(t, checkoutState(t, h), before)
+}
+
+func TestCommitsRewrittenAfterTheChecksMakeTheMergeStale(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, twoFiles)
+	run := worked(h, "echo work > b", "true")
+	byHand(t, h, run.WorkspaceLease.Path, "touch secret; git add -A; git commit -qm One; git rm -q secret; git commit -qm Two")
+	ready := makeMerge(h, run.ID)
+	byHand(t, h, run.WorkspaceLease.Path, "git reset -q --soft HEAD~2; git commit -qm Squashed")
+	wantMerge(t, applyMerge(h, ready), api.MergeStale, "has changed")
+	land(t, h, run.ID)
+	harness.Lacks(t, h.Git("log", "--stat", "main"), "secret")
+}
+
+func TestNothingIsMergedOfAWorktreeThatIsGone(t *testing.T) {
+	t.Parallel()
+	for name, remove := range map[string]string{"undone and cleaned": "rm junk", "discarded": `git worktree remove --force "$PWD"`} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := harness.Start(t, twoFiles)
+			run := h.Run(twoWorktrees(h, "touch junk", "touch good")).Want(api.Completed)
+			ready := wantMerge(t, makeMerge(h, run.ID), api.MergeReady)
+			byHand(t, h, run.Task("one").Directory, remove)
+			clean(h)
+			wantMerge(t, applyMerge(h, ready), api.MergeStale, "has been removed")
+			harness.Contains(t, strings.Join(land(t, h, run.ID).Warnings, "\n"), "nothing of it is merged; what an earlier merge found there is the commit")
+			harness.Equal(t, []bool{h.Exists("junk"), h.Exists("good")}, []bool{false, true})
+		})
+	}
+}
+
+func TestTheAttemptBeforeDoesNotStandInForARetryWhoseWorktreeIsGone(t *testing.T) {
+	t.Parallel()
+	for _, landed := range []bool{false, true} {
+		h := harness.Start(t, twoFiles, unsandboxed)
+		run := h.Run(halfDone(h)).Want(api.Failed)
+		if earlier := makeMerge(h, run.ID); landed {
+			wantMerge(t, applyMerge(h, earlier), api.MergeMerged)
+		}
+		finishByRetry(h, run.ID)
+		h.Git("worktree", "remove", "--force", run.WorkspaceLease.Path)
+		harness.Contains(t, strings.Join(wantMerge(t, makeMerge(h, run.ID), api.MergeEmpty).Warnings, "\n"), "has been removed")
+	}
 }
 
 func TestAnEditAfterTheChecksMakesTheMergeStale(t *testing.T) {
