@@ -47,20 +47,19 @@ func TestPermissionsAreAnsweredWithTheWholeDiffInReach(t *testing.T) {
 func TestKeysTypedAheadAnswerNothing(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, asks)
-	work(h, "build", mockmodel.Bash("touch first"), mockmodel.Bash("touch second"))
-	h.AwaitRequest()
+	for i, name := range []string{"first", "second"} {
+		script := h.Model.Script(mockmodel.Bash("touch "+name), done)
+		session := h.Post("/session", M{}).OK().Str("id")
+		h.Post("/session/"+session+"/prompt_async", M{"parts": []M{{"type": "text", "text": script.Marker}}})
+		h.AwaitRequests(i + 1)
+	}
 	early := small
 	early.typed = "3yyy"
-	term := open(t, h, early).see("touch first", "y allow")
-	harness.Equal(t, h.Exists("first"), false)
-
-	// The key is held down until the next request has been on the screen.
-	term.press("y").until("the second request", func(screen string) bool {
-		term.press("y")
-		return strings.Contains(screen, "│ touch second")
-	})
-	term.press("yyy").see("│ touch second", "y allow")
-	harness.Equal(t, []bool{h.Exists("first"), h.Exists("second")}, []bool{true, false})
+	term := open(t, h, early).see("│ touch first", "y allow")
+	term.press("]yyy").see("│ touch second", "y allow")
+	term.press("yyy").see("1 waiting", "│ touch first", "y allow")
+	harness.Eventually(t, "the command that was allowed", func() bool { return h.Exists("second") })
+	harness.Contains(t, h.AwaitRequest().Detail, "touch first")
 }
 
 func TestARequestDecidedElsewhereTakesNothingThatIsTyped(t *testing.T) {
