@@ -61,6 +61,10 @@ func (m *merging) merge(ctx context.Context) error {
 		if merge.State != api.MergeStale {
 			view.Merge(m.log, merge)
 		}
+		if m.yes && merge.BranchCommit != m.work && (merge.State == api.MergeReady || merge.State == api.MergeEmpty) {
+			changed := fmt.Errorf("not merged: the work has changed since --yes was given; to merge it as it is now:\n  reeve merge %s", merge.RunID)
+			return errors.Join(changed, m.printJSON(merge))
+		}
 		if merge.State == api.MergeReady {
 			if refusal := m.confirm(interrupted, merge); refusal != nil {
 				return errors.Join(refusal, m.printJSON(merge))
@@ -141,8 +145,6 @@ func (m *merging) confirm(ctx context.Context, merge api.Merge) error {
 	person := m.findPerson(false)
 	switch {
 	case ctx.Err() != nil:
-	case m.yes && merge.BranchCommit != m.work:
-		return fmt.Errorf("not merged: the work has changed since --yes was given; to merge it as it is now:\n  reeve merge %s", merge.RunID)
 	case m.yes:
 		return nil
 	case person == nil:

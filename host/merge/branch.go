@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -16,10 +17,13 @@ type claim struct {
 	// Commit joins Tips, those of the parts.
 	Commit string   `json:"commit,omitzero"`
 	Tips   []string `json:"tips,omitzero"`
+	// Holds is the work that the branch was given: each worktree's tree, by its path.
+	Holds map[string]string `json:"holds,omitzero"`
 }
 
-// keepOnBranch points the run's branch at its work. A branch that is not the run's, or that
-// the user has moved or checked out, stays as it is, and the run takes another name.
+// keepOnBranch points the run's branch at its work. A branch that is not the run's, that
+// the user has moved or checked out, or that has a removed worktree's work, stays as it is,
+// and the run takes another name.
 func (p *preparation) keepOnBranch(ctx context.Context, work part) error {
 	p.merger.moving.Lock()
 	defer p.merger.moving.Unlock()
@@ -42,24 +46,47 @@ func (p *preparation) keepOnBranch(ctx context.Context, work part) error {
 	name := p.Claim.Branch
 	current := commits[name]
 	if current != work.Tip {
-		switch {
+		switch orphans, err := p.orphans(ctx); {
+		case err != nil:
+			return err
 		case current != "" && !slices.Contains(p.Claim.Put, current):
 			p.warn("you have moved the branch %s: it is left as it is, and what you added to it is not merged", name)
 			name = ""
 		case checkedOut[name]:
 			p.warn("the branch %s is checked out, and is left as it is", name)
 			name = ""
+		case current != "" && orphans != nil:
+			p.warn("the branch %s is left as it is, since it has the work of a removed worktree: %s", name, nameSome(orphans))
+			name = ""
 		}
 		if name == "" || current == "" {
 			name, current = p.freeName(taken), ""
 		}
-		p.Claim.Branch, p.Claim.Put = name, []string{work.Tip, current}
+		p.Claim.Branch, p.Claim.Put, p.Claim.Holds = name, []string{work.Tip, current}, map[string]string{}
+		for _, own := range p.Parts {
+			p.Claim.Holds[own.Path] = own.Tree
+		}
 		if err := p.moveBranch(ctx, p.checkout, name, current, work.Tip); err != nil {
 			return err
 		}
 	}
 	p.Branch, p.BranchCommit, p.Claim.Put = name, work.Tip, []string{work.Tip}
 	return p.save(p.held(work.Tip)...)
+}
+
+// orphans returns the removed worktrees whose work the run's branch was given, and the target lacks.
+func (p *preparation) orphans(ctx context.Context) (paths []string, err error) {
+	for _, path := range slices.Sorted(maps.Keys(p.Claim.Holds)) {
+		if _, exists := p.Found[path]; exists {
+			continue
+		}
+		if merged, err := p.isMerged(ctx, path, p.Claim.Holds[path]); err != nil {
+			return nil, err
+		} else if !merged {
+			paths = append(paths, path)
+		}
+	}
+	return paths, nil
 }
 
 // freeName is the plan's name or, if that is taken, that and a number.

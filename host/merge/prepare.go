@@ -45,15 +45,15 @@ func (m *Merger) begin(request Request) (*preparation, error) {
 	}
 	a := &attempt{merger: m, actor: request.Actor, record: record{
 		Merge:  api.Merge{ID: api.NewID("merge_"), RunID: request.RunID, CreatedAt: time.Now().UnixMilli()},
-		Source: view.Setup.Worktrees.Source, Claim: last.Claim, Parts: last.Parts, Message: cmp.Or(request.Message, last.Message),
+		Source: view.Setup.Worktrees.Source, Claim: last.Claim, Message: cmp.Or(request.Message, last.Message),
 		Found: map[string]finding{},
 	}}
 	a.Traces = &traces{Scratch: view.Setup.Worktrees.Scratch(a.ID)}
 	if receipt := request.Receipt; receipt != nil {
 		a.ReceiptID, a.Outcome = receipt.ID, receipt.Outcome
 	}
-	if a.ReceiptID != last.ReceiptID {
-		a.Parts = nil // they are of the work before a retry
+	if a.ReceiptID == last.ReceiptID { // else they are of the work before a retry
+		a.Parts, a.Dropped = last.Parts, last.Dropped
 	}
 	return &preparation{attempt: a, request: request, view: view, plan: view.Revision.Document.Plan}, a.step("committing the run's work")
 }

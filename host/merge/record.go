@@ -32,6 +32,8 @@ type record struct {
 	// Parts is each worktree as it was last committed, and Message is what the person asked its commit to say.
 	Parts   []part `json:"parts,omitzero"`
 	Message string `json:"message,omitzero"`
+	// Dropped is the parts of removed worktrees that the target lacks.
+	Dropped []part `json:"dropped,omitzero"`
 	// Found is what each worktree held, by its path, whether or not that was work.
 	Found map[string]finding `json:"found,omitzero"`
 	// Traces is set for as long as the merge may have left something behind.

@@ -21,6 +21,8 @@ const (
 	selectLanding store.Statement = `SELECT tip, landed FROM worktree_landings WHERE path = ? AND base = ?`
 
 	maxSubjectRunes = 72
+
+	nothingOfRemoved = "the worktree %s has been removed, so nothing of it is merged"
 )
 
 // part is the work of one worktree: the commits after From, up to Tip.
@@ -43,23 +45,31 @@ func (p *preparation) commitWork(ctx context.Context) (part, error) {
 	if err != nil {
 		return part{}, err
 	}
-	var all, fresh []part
+	var all, fresh, dropped []part
 	for _, tree := range trees {
 		own, err := p.partOf(ctx, tree, len(trees) > 1)
 		if err != nil {
 			return part{}, err
 		} else if own == nil {
+			if tree.Gone && !tree.Cleaned {
+				p.warn(nothingOfRemoved, tree.Path)
+			}
 			continue
 		}
-		all = append(all, *own)
-		if merged, err := p.isMerged(ctx, *own); err != nil {
+		switch merged, err := p.isMerged(ctx, own.Path, own.Tree); {
+		case err != nil:
 			return part{}, err
-		} else if !merged {
-			fresh = append(fresh, *own)
+		case merged:
+			all = append(all, *own)
+		case tree.Gone: // the work may have been undone since, or thrown away with the worktree
+			p.warn(nothingOfRemoved+"; what an earlier merge found there is the commit %s", tree.Path, short(own.Tip))
+			dropped = append(dropped, *own)
+		default:
+			all, fresh = append(all, *own), append(fresh, *own)
 		}
 	}
-	if p.Parts = all; len(all) == 0 {
-		return part{}, &outcome{state: api.MergeEmpty, reason: "the run's worktrees hold no change to merge"}
+	if p.Parts, p.Dropped = all, dropped; len(all) == 0 {
+		return part{}, p.empty(ctx, trees)
 	} else if len(fresh) == 0 {
 		return part{}, &outcome{state: api.MergeMerged, reason: "the run's work is already in " + cmp.Or(p.Target, "HEAD")}
 	}
@@ -67,6 +77,22 @@ func (p *preparation) commitWork(ctx context.Context) (part, error) {
 		return part{}, err
 	}
 	return p.join(ctx, fresh)
+}
+
+// empty is the outcome of worktrees that give no work.
+func (p *preparation) empty(ctx context.Context, trees []worktree.Used) error {
+	result := &outcome{state: api.MergeEmpty, reason: "the run's worktrees hold no change to merge"}
+	if len(trees) > 0 && !slices.ContainsFunc(trees, func(tree worktree.Used) bool { return !tree.Cleaned }) {
+		result.reason = "reeve clean has removed the run's worktrees, which held nothing that your branches lacked"
+	}
+	orphans, err := p.orphans(ctx)
+	if err != nil {
+		return err
+	}
+	if orphans != nil && p.git().reaches(ctx, branchPrefix+p.Claim.Branch, p.Claim.Put[0]) {
+		result.next = "What an earlier merge found is still on its branch. To merge that unchecked:\n  git merge " + p.Claim.Branch
+	}
+	return result
 }
 
 // join puts some parts one after the other.
@@ -89,19 +115,21 @@ func (p *preparation) join(ctx context.Context, parts []part) (work part, err er
 	return work, nil
 }
 
-// partOf commits a worktree without changing it. It returns nil for one that has no work.
+// partOf commits a worktree without changing it. It returns nil for one that has no work
+// and, for one that is gone, what the last merge found there.
 func (p *preparation) partOf(ctx context.Context, tree worktree.Used, oneOfSeveral bool) (*part, error) {
 	g := p.git()
 	var last *part // as the last merge committed it, if git still has that
-	if at := slices.IndexFunc(p.Parts, func(each part) bool { return each.Path == tree.Path }); at >= 0 {
-		if kept, err := g.treeOf(ctx, p.Parts[at].Tip); err != nil {
+	earlier := slices.Concat(p.Parts, p.Dropped)
+	if at := slices.IndexFunc(earlier, func(each part) bool { return each.Path == tree.Path }); at >= 0 {
+		if kept, err := g.treeOf(ctx, earlier[at].Tip); err != nil {
 			return nil, err
 		} else if kept != "" {
-			last = &p.Parts[at]
+			last = &earlier[at]
 		}
 	}
 	if tree.Gone {
-		return p.partOfRemoved(ctx, tree, last)
+		return last, nil
 	}
 	repo, err := p.worktreeAt(tree.Path)
 	if err != nil {
@@ -111,50 +139,33 @@ func (p *preparation) partOf(ctx context.Context, tree worktree.Used, oneOfSever
 		return nil, &outcome{api.MergeObstructed, fmt.Sprintf("%s is in progress in the worktree %s", what, tree.Path), "Finish it or abort it, then:\n  " + p.again()}
 	}
 	own := &part{Path: tree.Path, Base: tree.Base, From: tree.Base, Message: p.message(tree.Path, oneOfSeveral)}
-	var head, headTree, baseTree string
-	ids, err := g.in(repo).line(ctx, "rev-parse", "HEAD", "HEAD^{tree}", tree.Base+"^{tree}")
+	var head, baseTree string
+	ids, err := g.in(repo).line(ctx, "rev-parse", "HEAD", tree.Base+"^{tree}")
 	if err == nil {
-		_, err = fmt.Sscan(strings.ReplaceAll(ids, "\n", " "), &head, &headTree, &baseTree)
+		_, err = fmt.Sscan(strings.ReplaceAll(ids, "\n", " "), &head, &baseTree)
 	}
 	if err == nil {
 		own.Tree, err = p.treeOfFiles(ctx, own.Path)
 	}
 	if err == nil {
 		p.Found[own.Path] = finding{head, own.Tree}
-		err = p.chooseParent(ctx, own, head)
+		err = p.chooseParent(ctx, own, last, head)
 	}
 	if err != nil || own.Tree == baseTree && !own.Later {
 		return nil, err
 	}
-	switch {
-	case own.Parent == head && own.Tree == headTree:
-		own.Tip = head
-	case last != nil && last.Tree == own.Tree && (last.Parent == own.Parent && last.Message == own.Message || last.Tip == own.Parent):
+	if last != nil && last.Tree == own.Tree && last.From == own.From && last.Parent == own.Parent && last.Message == own.Message {
 		return last, nil
-	default:
-		if err := p.identify(ctx); err != nil {
-			return nil, err
-		}
-		own.Tip, err = p.git().commit(ctx, own.Tree, own.Message, own.Parent)
 	}
+	if parentTree, err := g.treeOf(ctx, own.Parent); err != nil || parentTree == own.Tree {
+		own.Tip = own.Parent
+		return own, err
+	}
+	if err := p.identify(ctx); err != nil {
+		return nil, err
+	}
+	own.Tip, err = p.git().commit(ctx, own.Tree, own.Message, own.Parent)
 	return own, err
-}
-
-// partOfRemoved returns only work that is merged already. What else the last merge
-// found there may have been undone since, or thrown away with the worktree.
-func (p *preparation) partOfRemoved(ctx context.Context, tree worktree.Used, last *part) (*part, error) {
-	const removed = "the worktree %s has been removed, so nothing of it is merged"
-	if last == nil {
-		if !tree.Cleaned {
-			p.warn(removed, tree.Path)
-		}
-		return nil, nil
-	}
-	if merged, err := p.isMerged(ctx, *last); merged || err != nil {
-		return last, err
-	}
-	p.warn(removed+"; what an earlier merge found there is the commit %s", tree.Path, short(last.Tip))
-	return nil, nil
 }
 
 func (a *attempt) worktreeAt(path string) (gitdir.Repo, error) {
@@ -220,7 +231,7 @@ func (p *preparation) treeOfFiles(ctx context.Context, path string) (string, err
 }
 
 // chooseParent settles what a worktree's work follows: most often its HEAD, and before that its base.
-func (p *preparation) chooseParent(ctx context.Context, own *part, head string) error {
+func (p *preparation) chooseParent(ctx context.Context, own, last *part, head string) error {
 	g := p.git()
 	var tip, landed string
 	found, err := p.merger.runs.Store.One(selectLanding, []any{own.Path, own.Base}, &tip, &landed)
@@ -234,16 +245,17 @@ func (p *preparation) chooseParent(ctx context.Context, own *part, head string) 
 		own.Parent = head
 	default:
 		own.Parent = own.Base
-		fork, _ := g.line(ctx, "merge-base", head, p.Onto)                     // there may be none
-		if fork != "" && (fork == p.Onto || !g.reaches(ctx, own.Base, fork)) { // it was rebased onto the target, which may have moved on
+		fork, _ := g.line(ctx, "merge-base", head, p.Onto) // there may be none
+		// It may have been rebased onto the target, and that may have moved on.
+		if fork != "" && (fork == p.Onto || last != nil && last.From == fork || !g.reaches(ctx, own.Base, fork)) {
 			own.From, own.Parent = fork, head
 		}
 	}
 	return nil
 }
 
-func (p *preparation) isMerged(ctx context.Context, own part) (bool, error) {
-	holders, err := p.merger.runs.Worktrees.Holding(own.Path, own.Tree)
+func (p *preparation) isMerged(ctx context.Context, path, tree string) (bool, error) {
+	holders, err := p.merger.runs.Worktrees.Holding(path, tree)
 	return slices.ContainsFunc(holders, func(commit string) bool { return p.git().reaches(ctx, p.Onto, commit) }), err
 }
 

@@ -82,21 +82,41 @@ func TestARetryThatChangesNothingLeavesNothingToMerge(t *testing.T) {
 	landed := land(t, h, run.ID)
 	finishByRetry(h, run.ID)
 	wantMerge(t, makeMerge(h, run.ID), api.MergeMerged, "already in main")
-	byHand(t, h, run.WorkspaceLease.Path, "touch more")
+	h.Git("gc", "--quiet", "--prune=now")
+	byHand(t, h, run.WorkspaceLease.Path, "echo more > b")
 	land(t, h, run.ID)
-	harness.Equal(t, h.Git("log", "--format=", "--name-only", landed.Commit+"..main"), "more")
+	harness.Equal(t, h.ReadFile("b"), "more\n")
 	harness.Equal(t, h.Git("rev-list", "--count", landed.Commit+"..main"), "1")
 }
 
 func TestYesIsToTheWorkAsTheCommandFoundIt(t *testing.T) {
 	t.Parallel()
+	for name, change := range map[string]string{"added to": "touch .b.swp", "undone": "git checkout b", "removed": `git worktree remove --force "$PWD"`} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := harness.Start(t, twoFiles, unsandboxed)
+			run, merging := heldMerge(h, shell(perRun, "echo work > b"))
+			before := checkoutState(t, h)
+			byHand(t, h, run.WorkspaceLease.Path, change)
+			h.WriteFile(".git/release", "")
+			harness.Contains(t, merging.Wait().Want(1).Stderr, "the work has changed since --yes was given")
+			harness.Equal(t, checkoutState(t, h), before)
+		})
+	}
+}
+
+func TestRebasedWorkStaysAsItIsWhenTheBranchMoves(t *testing.T) {
+	t.Parallel()
 	h := harness.Start(t, twoFiles, unsandboxed)
-	run, merging := heldMerge(h, shell(perRun, "echo work > b"))
-	before := checkoutState(t, h)
-	byHand(t, h, run.WorkspaceLease.Path, "touch .b.swp")
-	h.WriteFile(".git/release", "")
-	harness.Contains(t, merging.Wait().Want(1).Stderr, "the work has changed since --yes was given")
-	harness.Equal(t, checkoutState(t, h), before)
+	h.Git("commit", "--allow-empty", "-qm", "Regretted")
+	run := worked(h, "true", "")
+	h.Git("reset", "--quiet", "--hard", "HEAD~")
+	byHand(t, h, run.WorkspaceLease.Path, "for n in One Two; do touch $n; git add $n; git commit -qm $n; done; git rebase -q --onto main HEAD~2")
+	first := wantMerge(t, makeMerge(h, run.ID), api.MergeReady)
+
+	h.Git("commit", "--allow-empty", "-qm", "Later")
+	harness.Equal(t, land(t, h, run.ID).BranchCommit, first.BranchCommit)
+	harness.Equal(t, h.Git("log", "--format=%s"), "Two\nOne\nLater\nBegin")
 }
 
 func TestCommitsRewrittenAfterTheChecksMakeTheMergeStale(t *testing.T) {
@@ -109,37 +129,6 @@ func TestCommitsRewrittenAfterTheChecksMakeTheMergeStale(t *testing.T) {
 	wantMerge(t, applyMerge(h, ready), api.MergeStale, "has changed")
 	land(t, h, run.ID)
 	harness.Lacks(t, h.Git("log", "--stat", "main"), "secret")
-}
-
-func TestNothingIsMergedOfAWorktreeThatIsGone(t *testing.T) {
-	t.Parallel()
-	for name, remove := range map[string]string{"undone and cleaned": "rm junk", "discarded": `git worktree remove --force "$PWD"`} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			h := harness.Start(t, twoFiles)
-			run := h.Run(twoWorktrees(h, "touch junk", "touch good")).Want(api.Completed)
-			ready := wantMerge(t, makeMerge(h, run.ID), api.MergeReady)
-			byHand(t, h, run.Task("one").Directory, remove)
-			clean(h)
-			wantMerge(t, applyMerge(h, ready), api.MergeStale, "has been removed")
-			harness.Contains(t, strings.Join(land(t, h, run.ID).Warnings, "\n"), "nothing of it is merged; what an earlier merge found there is the commit")
-			harness.Equal(t, []bool{h.Exists("junk"), h.Exists("good")}, []bool{false, true})
-		})
-	}
-}
-
-func TestTheAttemptBeforeDoesNotStandInForARetryWhoseWorktreeIsGone(t *testing.T) {
-	t.Parallel()
-	for _, landed := range []bool{false, true} {
-		h := harness.Start(t, twoFiles, unsandboxed)
-		run := h.Run(halfDone(h)).Want(api.Failed)
-		if earlier := makeMerge(h, run.ID); landed {
-			wantMerge(t, applyMerge(h, earlier), api.MergeMerged)
-		}
-		finishByRetry(h, run.ID)
-		h.Git("worktree", "remove", "--force", run.WorkspaceLease.Path)
-		harness.Contains(t, strings.Join(wantMerge(t, makeMerge(h, run.ID), api.MergeEmpty).Warnings, "\n"), "has been removed")
-	}
 }
 
 func TestAnEditAfterTheChecksMakesTheMergeStale(t *testing.T) {

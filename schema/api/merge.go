@@ -37,7 +37,7 @@ const (
 	MergeApplying    MergeState = "applying"
 	MergeMerged      MergeState = "merged"   // now or earlier
 	MergeBranched    MergeState = "branched" // only the branch was asked for
-	MergeEmpty       MergeState = "empty"    // the run changed nothing
+	MergeEmpty       MergeState = "empty"    // the worktrees hold no change, or are gone
 	MergeConflict    MergeState = "conflict"
 	MergeRejected    MergeState = "rejected"   // a check failed, or a protected file differs
 	MergeObstructed  MergeState = "obstructed" // the checkout cannot take it as it is
