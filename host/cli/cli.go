@@ -192,6 +192,21 @@ func (a *app) connect(ctx context.Context) (*client.Client, error) {
 	return c, err
 }
 
+// reconnect replaces a daemon that crashed, and leaves one that a person stopped for them to start.
+func (a *app) reconnect(ctx context.Context) (*client.Client, error) {
+	// Connect comes first, as it waits out a daemon that is still dying.
+	c, _, err := launch.Connect(ctx, a.home)
+	if err == nil || !launch.Crashed(a.home) {
+		return c, err
+	}
+	cfg, err := a.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	c, _, err = launch.Ensure(ctx, a.home, cfg)
+	return c, err
+}
+
 func (a *app) note(text string) { a.log.Line(term.Yellow.Of("note: "), text) }
 
 func jsonFlag(cmd *cobra.Command, on *bool) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -162,13 +163,16 @@ func (a *app) startOnce(ctx context.Context, c *client.Client, request api.Start
 	request.OverlapKey = "cli-" + rand.Text()
 	start := api.StartCommand{StartRequest: request, Env: environment()}
 	run, err := c.StartWorkflow(ctx, start)
-	if client.Unavailable(err) {
-		a.note("lost the daemon; asking the next one whether the run has started")
-		if _, err = a.connect(ctx); err == nil {
-			run, err = c.StartWorkflow(ctx, start)
-		}
+	if !client.Unavailable(err) {
+		return run, err
 	}
-	return run, err
+	a.note("lost the daemon; asking the next one whether the run has started")
+	next, err := a.reconnect(ctx)
+	if err != nil {
+		return run, fmt.Errorf("%w\nThe run may have started: look in `reeve list` before you run the plan again", err)
+	}
+	next.Close()
+	return c.StartWorkflow(ctx, start)
 }
 
 func (a *app) confirmStart(ctx context.Context, request runRequest) error {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 
-	"reeve/host/cli/launch"
 	"reeve/host/cli/view"
 	"reeve/schema/api"
 	"reeve/sdk/client"
@@ -200,10 +199,7 @@ func (t *turn) unattended(context.Context) (bool, error) { return len(t.open) > 
 // away gives up if the daemon was stopped, since no turn outlives that.
 func (t *turn) away(ctx context.Context) error {
 	t.breakLine()
-	if launch.Crashed(t.home) {
-		return nil
-	}
-	c, _, err := launch.Connect(ctx, t.home)
+	c, err := t.reconnect(ctx)
 	if err != nil {
 		return fmt.Errorf("the turn was cut off: %w", err)
 	}

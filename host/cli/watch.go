@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reeve/host/cli/launch"
 	"reeve/host/cli/term"
 	"reeve/host/tui"
 	"reeve/sdk/client"
@@ -51,21 +50,9 @@ func (a *app) openView(ctx context.Context, prefix string) error {
 	return tui.Run(ctx, options)
 }
 
-// rejoinProject replaces a daemon that crashed, and leaves one that a person
-// stopped for them to start. It prints nothing, as the view has the screen.
+// rejoinProject prints nothing, as the view has the screen.
 func (a *app) rejoinProject(ctx context.Context) (*client.Client, error) {
-	if launch.Crashed(a.home) {
-		cfg, err := a.loadConfig()
-		if err != nil {
-			return nil, err
-		}
-		started, _, err := launch.Ensure(ctx, a.home, cfg)
-		if err != nil {
-			return nil, err
-		}
-		started.Close()
-	}
-	c, _, err := launch.Connect(ctx, a.home)
+	c, err := a.reconnect(ctx)
 	if err != nil {
 		return nil, err
 	}

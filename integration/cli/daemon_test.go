@@ -133,13 +133,10 @@ func TestAFollowerReplacesOnlyADaemonThatCrashed(t *testing.T) {
 	cli.Wait().Want(0)
 }
 
-func TestAStartWhoseAnswerIsLostInACrashMakesOneRun(t *testing.T) {
-	t.Parallel()
-	h := harness.New(t)
+// loseTheNextStart puts a relay in the socket's place, which signals the daemon instead of passing on its answer to a start.
+func loseTheNextStart(t *testing.T, h *harness.Reeve, signal syscall.Signal) {
 	h.Launch(quickRun(t, h)).Wait().Want(0) // which starts the daemon
 	daemon, socket := harness.Process{PID: daemonPID(h)}, filepath.Join(h.Home, "state", "reeve.sock")
-
-	// A relay takes the socket's place, and kills the daemon once that has answered a start.
 	harness.Must(t, os.Rename(socket, socket+"2"))
 	listener, err := net.Listen("unix", socket)
 	harness.Must(t, err)
@@ -150,7 +147,7 @@ func TestAStartWhoseAnswerIsLostInACrashMakesOneRun(t *testing.T) {
 			body, err := io.ReadAll(answer.Body)
 			if answer.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(`"wf_run_`)) {
 				listener.Close()
-				daemon.Signal(syscall.SIGKILL)
+				daemon.Signal(signal)
 				panic(http.ErrAbortHandler)
 			}
 			return err
@@ -158,9 +155,22 @@ func TestAStartWhoseAnswerIsLostInACrashMakesOneRun(t *testing.T) {
 	}}
 	go func() { _ = relay.Serve(listener) }()
 	t.Cleanup(func() { relay.Close() })
+}
 
+func TestAStartWhoseAnswerIsLostInACrashMakesOneRun(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	loseTheNextStart(t, h, syscall.SIGKILL)
 	harness.Contains(t, h.Launch(quickRun(t, h)).Wait().Want(0).Stderr, "whether the run has started")
 	harness.Equal(t, strings.Count(h.CLI("list").Want(0).Stdout, "completed"), 2)
+}
+
+func TestAStartLeavesADaemonThatWasStoppedStopped(t *testing.T) {
+	t.Parallel()
+	h := harness.New(t)
+	loseTheNextStart(t, h, syscall.SIGTERM)
+	harness.Contains(t, h.Launch(quickRun(t, h)).Wait().Want(1).Stderr, "no daemon is running", "reeve list")
+	h.Serve() // refused if the command had started one
 }
 
 func TestAHomeWithARelativeAndVeryLongPath(t *testing.T) {
