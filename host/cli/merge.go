@@ -26,7 +26,7 @@ type merging struct {
 	runCall
 	request api.MergeRequest
 	yes     bool
-	// work is the commit of the run's work as this command first found it, which is what --yes is to.
+	// work is the digest of the run's work as this command first found it, which is what --yes is to.
 	work string
 }
 
@@ -57,11 +57,11 @@ func (m *merging) merge(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		m.work = cmp.Or(m.work, merge.BranchCommit)
+		m.work = cmp.Or(m.work, merge.Work)
 		if merge.State != api.MergeStale {
 			view.Merge(m.log, merge)
 		}
-		if m.yes && merge.BranchCommit != m.work && (merge.State == api.MergeReady || merge.State == api.MergeEmpty) {
+		if m.yes && merge.Work != m.work && (merge.State == api.MergeReady || merge.State.Succeeded()) {
 			changed := fmt.Errorf("not merged: the work has changed since --yes was given; to merge it as it is now:\n  reeve merge %s", merge.RunID)
 			return errors.Join(changed, m.printJSON(merge))
 		}

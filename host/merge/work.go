@@ -3,6 +3,7 @@ package merge
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,15 +51,21 @@ func (p *preparation) commitWork(ctx context.Context) (part, error) {
 		own, err := p.partOf(ctx, tree, len(trees) > 1)
 		if err != nil {
 			return part{}, err
-		} else if own == nil {
+		}
+		merged := false
+		if own != nil {
+			if merged, err = p.isMerged(ctx, own.Path, own.Tree); err != nil {
+				return part{}, err
+			}
+		}
+		if !tree.Gone && (own == nil || merged) {
+			delete(p.Claim.Holds, tree.Path) // what else the branch has of it was undone
+		}
+		switch {
+		case own == nil:
 			if tree.Gone && !tree.Cleaned {
 				p.warn(nothingOfRemoved, tree.Path)
 			}
-			continue
-		}
-		switch merged, err := p.isMerged(ctx, own.Path, own.Tree); {
-		case err != nil:
-			return part{}, err
 		case merged:
 			all = append(all, *own)
 		case tree.Gone: // the work may have been undone since, or thrown away with the worktree
@@ -68,10 +75,10 @@ func (p *preparation) commitWork(ctx context.Context) (part, error) {
 			all, fresh = append(all, *own), append(fresh, *own)
 		}
 	}
-	if p.Parts, p.Dropped = all, dropped; len(all) == 0 {
-		return part{}, p.empty(ctx, trees)
-	} else if len(fresh) == 0 {
-		return part{}, &outcome{state: api.MergeMerged, reason: "the run's work is already in " + cmp.Or(p.Target, "HEAD")}
+	p.Parts, p.Dropped = all, dropped
+	p.Work = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, tipsOf(all))))
+	if len(fresh) == 0 {
+		return part{}, p.nothingNew(ctx, trees)
 	}
 	if err := p.identify(ctx); err != nil {
 		return part{}, err
@@ -79,10 +86,22 @@ func (p *preparation) commitWork(ctx context.Context) (part, error) {
 	return p.join(ctx, fresh)
 }
 
-// empty is the outcome of worktrees that give no work.
-func (p *preparation) empty(ctx context.Context, trees []worktree.Used) error {
+func tipsOf(parts []part) (tips []string) {
+	for _, each := range parts {
+		tips = append(tips, each.Tip)
+	}
+	return tips
+}
+
+// nothingNew is the outcome of worktrees that give no work which the target lacks.
+func (p *preparation) nothingNew(ctx context.Context, trees []worktree.Used) error {
 	result := &outcome{state: api.MergeEmpty, reason: "the run's worktrees hold no change to merge"}
-	if len(trees) > 0 && !slices.ContainsFunc(trees, func(tree worktree.Used) bool { return !tree.Cleaned }) {
+	switch target := cmp.Or(p.Target, "HEAD"); {
+	case p.Parts != nil && p.Dropped != nil:
+		result = &outcome{state: api.MergeMerged, reason: "the run's work is already in " + target + ", except that of a removed worktree"}
+	case p.Parts != nil:
+		result = &outcome{state: api.MergeMerged, reason: "the run's work is already in " + target}
+	case len(trees) > 0 && !slices.ContainsFunc(trees, func(tree worktree.Used) bool { return !tree.Cleaned }):
 		result.reason = "reeve clean has removed the run's worktrees, which held nothing that your branches lacked"
 	}
 	orphans, err := p.orphans(ctx)
@@ -97,17 +116,21 @@ func (p *preparation) empty(ctx context.Context, trees []worktree.Used) error {
 
 // join puts some parts one after the other.
 func (p *preparation) join(ctx context.Context, parts []part) (work part, err error) {
-	work = parts[0]
-	var tips []string
-	for _, each := range parts {
-		tips = append(tips, each.Tip)
+	if len(parts) > 1 && slices.ContainsFunc(parts, func(each part) bool { return each.Later }) {
+		// Only the target has the earlier work of them all.
+		parts = slices.Insert(parts, 0, part{From: p.Onto, Tip: p.Onto, Later: true})
 	}
+	work, tips := parts[0], tipsOf(parts)
 	if slices.Equal(tips, p.Claim.Tips) && p.git().reaches(ctx, p.Claim.Commit, work.Tip) {
 		work.Tip = p.Claim.Commit
 		return work, nil
 	}
 	for _, next := range parts[1:] {
-		if work.Tip, err = p.combine(ctx, work.Tip, "", next); err != nil {
+		target := ""
+		if work.Tip == p.Onto {
+			target = p.Target
+		}
+		if work.Tip, err = p.combine(ctx, work.Tip, target, next); err != nil {
 			return work, err
 		}
 	}
@@ -249,6 +272,8 @@ func (p *preparation) chooseParent(ctx context.Context, own, last *part, head st
 		// It may have been rebased onto the target, and that may have moved on.
 		if fork != "" && (fork == p.Onto || last != nil && last.From == fork || !g.reaches(ctx, own.Base, fork)) {
 			own.From, own.Parent = fork, head
+		} else if head != fork {
+			p.warn("the commits in %s do not follow the one that it began from, so its changes become one commit", own.Path)
 		}
 	}
 	return nil

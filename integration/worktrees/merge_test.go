@@ -305,6 +305,28 @@ func TestALoopsWorktreeIsMergedRunAfterRun(t *testing.T) {
 	harness.Contains(t, h.CLI("merge", last).Want(1).Stderr, "the live run "+live.ID)
 }
 
+func TestTwoWorktreesAreMergedAgainAndAgain(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, twoFiles)
+	run := h.Run(twoWorktrees(h, "echo 0 > one", "echo 0 > two")).Want(api.Completed)
+	land(t, h, run.ID)
+	for _, word := range []string{"1", "2"} {
+		for _, task := range run.Tasks {
+			byHand(t, h, task.Directory, "echo "+word+" > "+task.ID)
+		}
+		h.Git("commit", "--allow-empty", "-qm", "Later")
+		land(t, h, run.ID)
+		harness.Equal(t, h.ReadFile("one")+h.ReadFile("two"), word+"\n"+word+"\n")
+	}
+	harness.Equal(t, h.Git("rev-list", "--count", "main"), "9")
+
+	byHand(t, h, h.Project, "echo mine > one; git commit -qam Mine")
+	for _, task := range run.Tasks {
+		byHand(t, h, task.Directory, "echo 3 > "+task.ID)
+	}
+	harness.Contains(t, wantMerge(t, makeMerge(h, run.ID), api.MergeConflict, "conflicts with main in one").Next, run.Task("one").Directory)
+}
+
 func TestTwoMergesAtOnce(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, unsandboxed)

@@ -85,3 +85,25 @@ func TestACleanedRetryIsNotSaidToHaveMadeNoChange(t *testing.T) {
 	wantClean(t, h, run.WorkspaceLease.Path, true, "merged into main")
 	harness.Equal(t, wantMerge(t, makeMerge(h, run.ID), api.MergeEmpty, "removed", "your branches").Next, "")
 }
+
+func TestAnEarlierLandingIsNotSaidToHoldARemovedWorktreesLaterWork(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, twoFiles)
+	run := h.Run(twoWorktrees(h, "touch one", "touch two")).Want(api.Completed)
+	land(t, h, run.ID)
+	byHand(t, h, run.Task("two").Directory, "touch more")
+	h.CLI("merge", run.ID, "--branch").Want(0)
+	h.Git("worktree", "remove", "--force", run.Task("two").Directory)
+	harness.Contains(t, wantMerge(t, makeMerge(h, run.ID), api.MergeMerged, "except that of a removed worktree").Next, "git merge reeve/test")
+}
+
+func TestWorkThatWasSeenUndoneIsNotOffered(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, twoFiles)
+	run := worked(h, "touch junk", "")
+	wantMerge(t, makeMerge(h, run.ID), api.MergeReady)
+	byHand(t, h, run.WorkspaceLease.Path, "rm junk")
+	wantMerge(t, makeMerge(h, run.ID), api.MergeEmpty)
+	clean(h)
+	harness.Equal(t, wantMerge(t, makeMerge(h, run.ID), api.MergeEmpty, "removed").Next, "")
+}

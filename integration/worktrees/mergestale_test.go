@@ -105,6 +105,40 @@ func TestYesIsToTheWorkAsTheCommandFoundIt(t *testing.T) {
 	}
 }
 
+// heldLaterMerge lands a run of two worktrees, adds a file to the second, and returns
+// a `reeve merge --yes` of that whose check waits while the file .git/hold exists.
+func heldLaterMerge(t *testing.T) (*harness.Reeve, *harness.Run, *harness.Child) {
+	h := harness.Start(t, twoFiles, unsandboxed, harness.Config("permission: full"))
+	run := h.Run(checked(twoWorktrees(h, "touch one", "touch two"), sh("while [ -e "+h.Path(".git/hold")+" ]; do sleep 0.02; done"))).Want(api.Completed)
+	land(t, h, run.ID)
+	byHand(t, h, run.Task("two").Directory, "touch more")
+	h.WriteFile(".git/hold", "")
+	merging := h.Launch(h.Cmd("merge", run.ID, "--yes"))
+	merging.WaitFor("running the check")
+	return h, run, merging
+}
+
+func TestAnEarlierLandingDoesNotPassForTheWorkThatYesWasTo(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]string{"undone": "rm more", "removed": `git worktree remove --force "$PWD"`} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h, run, merging := heldLaterMerge(t)
+			byHand(t, h, run.Task("two").Directory, change)
+			byHand(t, h, h.Project, "rm .git/hold")
+			harness.Contains(t, merging.Wait().Want(1).Stderr, "the work has changed since --yes was given")
+		})
+	}
+}
+
+func TestYesSucceedsIfTheWorkIsMergedByHandMeanwhile(t *testing.T) {
+	t.Parallel()
+	h, _, merging := heldLaterMerge(t)
+	byHand(t, h, h.Project, "git merge -q --no-edit reeve/test; rm .git/hold")
+	harness.Contains(t, merging.Wait().Want(0).Stdout, "already in main")
+	harness.Equal(t, h.Exists("more"), true)
+}
+
 func TestRebasedWorkStaysAsItIsWhenTheBranchMoves(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, twoFiles, unsandboxed)
@@ -117,6 +151,16 @@ func TestRebasedWorkStaysAsItIsWhenTheBranchMoves(t *testing.T) {
 	h.Git("commit", "--allow-empty", "-qm", "Later")
 	harness.Equal(t, land(t, h, run.ID).BranchCommit, first.BranchCommit)
 	harness.Equal(t, h.Git("log", "--format=%s"), "Two\nOne\nLater\nBegin")
+}
+
+func TestAMergeSaysWhenItMakesOneCommitOfSeveral(t *testing.T) {
+	t.Parallel()
+	h := harness.Start(t, twoFiles)
+	h.Git("commit", "--allow-empty", "-qm", "Mine")
+	run := worked(h, "touch work", "")
+	byHand(t, h, run.WorkspaceLease.Path, "git add work; git commit -q --amend -m Amended")
+	harness.Contains(t, strings.Join(land(t, h, run.ID).Warnings, "\n"), "its changes become one commit")
+	harness.Equal(t, h.Git("log", "--format=%s"), "Do what the tasks say.\nMine\nBegin")
 }
 
 func TestCommitsRewrittenAfterTheChecksMakeTheMergeStale(t *testing.T) {

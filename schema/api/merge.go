@@ -68,6 +68,7 @@ type Merge struct {
 	Reason string     `json:"reason" doc:"What it is doing, or why it is in this state."`
 	Next   string     `json:"next,omitzero" doc:"What a person can do now."`
 
+	Work         string `json:"work,omitzero" doc:"A digest of the work that it found. Another merge of the run has the same if that has not changed."`
 	Branch       string `json:"branch,omitzero" doc:"The branch that holds the run's work, such as reeve/fix-login."`
 	BranchCommit string `json:"branchCommit,omitzero"`
 	Target       string `json:"target,omitzero" doc:"The branch that the project has checked out."`
