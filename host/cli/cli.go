@@ -194,9 +194,8 @@ func (a *app) connect(ctx context.Context) (*client.Client, error) {
 
 // reconnect replaces a daemon that crashed, and leaves one that a person stopped for them to start.
 func (a *app) reconnect(ctx context.Context) (*client.Client, error) {
-	// Connect comes first, as it waits out a daemon that is still dying.
-	c, _, err := launch.Connect(ctx, a.home)
-	if err == nil || !launch.Crashed(a.home) {
+	c, err := launch.Rejoin(ctx, a.home)
+	if !errors.Is(err, launch.ErrCrashed) {
 		return c, err
 	}
 	cfg, err := a.loadConfig()

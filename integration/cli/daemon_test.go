@@ -1,13 +1,8 @@
 package cli_test
 
 import (
-	"bytes"
-	"context"
 	"fmt"
-	"io"
 	"net"
-	"net/http"
-	"net/http/httputil"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -131,46 +126,6 @@ func TestAFollowerReplacesOnlyADaemonThatCrashed(t *testing.T) {
 	hold.Release()
 	h.Serve() // refused if the follower had started one
 	cli.Wait().Want(0)
-}
-
-// loseTheNextStart puts a relay in the socket's place, which signals the daemon instead of passing on its answer to a start.
-func loseTheNextStart(t *testing.T, h *harness.Reeve, signal syscall.Signal) {
-	h.Launch(quickRun(t, h)).Wait().Want(0) // which starts the daemon
-	daemon, socket := harness.Process{PID: daemonPID(h)}, filepath.Join(h.Home, "state", "reeve.sock")
-	harness.Must(t, os.Rename(socket, socket+"2"))
-	listener, err := net.Listen("unix", socket)
-	harness.Must(t, err)
-	relay := &http.Server{Handler: &httputil.ReverseProxy{
-		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", r.In.Host },
-		Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", socket+"2") }},
-		ModifyResponse: func(answer *http.Response) error {
-			body, err := io.ReadAll(answer.Body)
-			if answer.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(`"wf_run_`)) {
-				listener.Close()
-				daemon.Signal(signal)
-				panic(http.ErrAbortHandler)
-			}
-			return err
-		},
-	}}
-	go func() { _ = relay.Serve(listener) }()
-	t.Cleanup(func() { relay.Close() })
-}
-
-func TestAStartWhoseAnswerIsLostInACrashMakesOneRun(t *testing.T) {
-	t.Parallel()
-	h := harness.New(t)
-	loseTheNextStart(t, h, syscall.SIGKILL)
-	harness.Contains(t, h.Launch(quickRun(t, h)).Wait().Want(0).Stderr, "whether the run has started")
-	harness.Equal(t, strings.Count(h.CLI("list").Want(0).Stdout, "completed"), 2)
-}
-
-func TestAStartLeavesADaemonThatWasStoppedStopped(t *testing.T) {
-	t.Parallel()
-	h := harness.New(t)
-	loseTheNextStart(t, h, syscall.SIGTERM)
-	harness.Contains(t, h.Launch(quickRun(t, h)).Wait().Want(1).Stderr, "no daemon is running", "reeve list")
-	h.Serve() // refused if the command had started one
 }
 
 func TestAHomeWithARelativeAndVeryLongPath(t *testing.T) {

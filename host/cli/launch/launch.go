@@ -22,8 +22,12 @@ import (
 	"reeve/sdk/client"
 )
 
-// ErrNotRunning says that the home has no daemon.
-var ErrNotRunning = errors.New("no daemon is running")
+var (
+	// ErrNotRunning says that the home has no daemon.
+	ErrNotRunning = errors.New("no daemon is running")
+	// ErrCrashed says that the daemon which a command started has died.
+	ErrCrashed = errors.New("the daemon crashed")
+)
 
 const (
 	// patience bounds each wait for a daemon to start, answer or exit.
@@ -64,6 +68,21 @@ func Connect(ctx context.Context, home config.Home) (*client.Client, api.ServerI
 		}
 		time.Sleep(pause)
 	}
+}
+
+// Rejoin is Connect for a command that has lost its daemon. It also waits for another
+// command that is replacing the daemon, and tells a crash apart with ErrCrashed.
+func Rejoin(ctx context.Context, home config.Home) (*client.Client, error) {
+	unlock, err := Lock(ctx, home)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	c, _, err := Connect(ctx, home)
+	if err != nil && Crashed(home) {
+		return nil, ErrCrashed
+	}
+	return c, err
 }
 
 func greet(ctx context.Context, home config.Home) (*client.Client, api.ServerInfo, error) {
