@@ -10,21 +10,12 @@ import (
 
 	"reeve/host/sandbox/gitdir"
 	"reeve/host/snapshot"
-	"reeve/host/store"
 	"reeve/host/worktree"
 	"reeve/schema/api"
 	"reeve/schema/command"
-	"reeve/schema/strict"
 )
 
-const (
-	setLanding    store.Statement = `REPLACE INTO worktree_landings (path, base, tip, landed) VALUES (?, ?, ?, ?)`
-	selectLanding store.Statement = `SELECT tip, landed FROM worktree_landings WHERE path = ? AND base = ?`
-
-	maxSubjectRunes = 72
-
-	nothingOfRemoved = "the worktree %s has been removed, so nothing of it is merged"
-)
+const nothingOfRemoved = "the worktree %s has been removed, so nothing of it is merged"
 
 // part is the work of one worktree: the commits after From, up to Tip.
 type part struct {
@@ -170,13 +161,15 @@ func (p *preparation) partOf(ctx context.Context, tree worktree.Used, oneOfSever
 	if err == nil {
 		own.Tree, err = p.treeOfFiles(ctx, own.Path)
 	}
-	if err == nil {
-		p.Found[own.Path] = finding{head, own.Tree}
-		err = p.chooseParent(ctx, own, last, head)
-	}
-	if err != nil || own.Tree == baseTree && !own.Later {
+	if err != nil {
 		return nil, err
 	}
+	p.Found[own.Path] = finding{head, own.Tree}
+	landing, err := p.landingOf(ctx, tree)
+	if err != nil || own.Tree == baseTree && landing == nil {
+		return nil, err
+	}
+	p.chooseParent(ctx, own, last, landing, head)
 	if last != nil && last.Tree == own.Tree && last.From == own.From && last.Parent == own.Parent && last.Message == own.Message {
 		return last, nil
 	}
@@ -254,16 +247,11 @@ func (p *preparation) treeOfFiles(ctx context.Context, path string) (string, err
 }
 
 // chooseParent settles what a worktree's work follows: most often its HEAD, and before that its base.
-func (p *preparation) chooseParent(ctx context.Context, own, last *part, head string) error {
-	g := p.git()
-	var tip, landed string
-	found, err := p.merger.runs.Store.One(selectLanding, []any{own.Path, own.Base}, &tip, &landed)
-	switch {
-	case err != nil:
-		return err
-	case found && g.reaches(ctx, p.Onto, landed) && !g.reaches(ctx, head, landed) && g.reaches(ctx, tip, own.Base):
+func (p *preparation) chooseParent(ctx context.Context, own, last *part, landing *worktree.Landing, head string) {
+	switch g := p.git(); {
+	case landing != nil && !g.reaches(ctx, head, landing.Commit) && g.reaches(ctx, landing.Tip, own.Base):
 		// The worktree does not know that some of its work was merged, and would conflict with itself.
-		own.From, own.Parent, own.Later = tip, tip, true
+		own.From, own.Parent, own.Later = landing.Tip, landing.Tip, true
 	case g.reaches(ctx, head, own.Base):
 		own.Parent = head
 	default:
@@ -276,84 +264,6 @@ func (p *preparation) chooseParent(ctx context.Context, own, last *part, head st
 			p.warn("the commits in %s do not follow the one that it began from, so its changes become one commit", own.Path)
 		}
 	}
-	return nil
-}
-
-func (p *preparation) isMerged(ctx context.Context, path, tree string) (bool, error) {
-	holders, err := p.merger.runs.Worktrees.Holding(path, tree)
-	return slices.ContainsFunc(holders, func(commit string) bool { return p.git().reaches(ctx, p.Onto, commit) }), err
-}
-
-// held returns the writes which say that a commit holds the work of every part.
-func (a *attempt) held(commit string) (writes []store.Write) {
-	for _, own := range a.Parts {
-		writes = append(writes, worktree.HeldBy(own.Path, own.Tree, commit))
-	}
-	return writes
-}
-
-// landed returns the writes which say that the target has the work of every part.
-func (a *attempt) landed() []store.Write {
-	writes := a.held(cmp.Or(a.Commit, a.Onto))
-	for _, own := range a.Parts {
-		writes = append(writes, setLanding.With(own.Path, own.Base, own.Tip, cmp.Or(a.Commit, a.Onto)))
-	}
-	return writes
-}
-
-// message is that of a commit which the merge makes, of the worktree at path if that is one of several.
-func (p *preparation) message(path string, oneOfSeveral bool) string {
-	text := strings.TrimSpace(p.Message)
-	if text == "" {
-		text = strings.TrimSpace(p.merger.runs.Redact.All(p.plan.Objective))
-		if first, rest, _ := strings.Cut(text, "\n"); rest != "" || strict.Prefix(first, maxSubjectRunes) != first {
-			text = subject(strings.TrimSpace(first)) + "\n\n" + text
-		}
-	}
-	text = strings.ReplaceAll(text, "\x00", "") + "\n\nReeve-Run: " + p.RunID + "\n"
-	if task := p.view.Setup.Worktrees.TaskOf(path); oneOfSeveral && task != "" {
-		text += "Reeve-Task: " + task + "\n"
-	}
-	if p.ReceiptID != "" {
-		text += fmt.Sprintf("Reeve-Receipt: %s (%s)\n", p.ReceiptID, p.Outcome)
-	}
-	return text
-}
-
-// subject cuts a line at a word, to fit a commit's first.
-func subject(line string) string {
-	if strict.Prefix(line, maxSubjectRunes) == line {
-		return line
-	}
-	line = strict.Prefix(line, maxSubjectRunes-1)
-	if space := strings.LastIndexByte(line, ' '); space > len(line)/2 {
-		line = line[:space]
-	}
-	return line + "…"
-}
-
-var identityVariables = []string{"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "EMAIL"}
-
-// identify has commits made in the name that git would use in the checkout.
-func (p *preparation) identify(ctx context.Context) error {
-	if p.identity != nil {
-		return nil
-	}
-	p.identity = []string{}
-	for _, variable := range p.request.Env {
-		if name, _, _ := strings.Cut(variable, "="); slices.Contains(identityVariables, name) {
-			p.identity = append(p.identity, variable)
-		}
-	}
-	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if err := p.git().run(ctx, "var", role); ctx.Err() != nil {
-			return context.Cause(ctx)
-		} else if err != nil {
-			return &outcome{api.MergeFailed, "git does not know in whose name to commit",
-				"Tell it, and merge again:\n  git config --global user.name 'Your Name'\n  git config --global user.email you@example.com\n  " + p.again()}
-		}
-	}
-	return nil
 }
 
 // gitIn returns a command line for a person to run in a worktree.

@@ -27,10 +27,7 @@ func (m *Manager) cleanBranches(ctx context.Context, projectID, directory string
 	if head, _ := m.sandbox.Git(ctx, scope, "symbolic-ref", "--quiet", "HEAD"); head == "" || strings.HasPrefix(head, branchFolder) {
 		return nil
 	}
-	inHead := func(commit string) bool {
-		_, err := m.sandbox.Git(ctx, scope, "merge-base", "--is-ancestor", commit, "HEAD")
-		return err == nil
-	}
+	inHead := func(commit string) bool { return m.reaches(ctx, scope, "HEAD", commit) }
 	refs, _ := m.refs(ctx, projectID, repo.Root, "--format=%(objectname) %(refname:lstrip=2) %(worktreepath)", branchFolder)
 	for _, ref := range refs {
 		fields := strings.SplitN(ref, " ", 3)
@@ -49,6 +46,11 @@ func (m *Manager) cleanBranches(ctx context.Context, projectID, directory string
 		}
 	}
 	return deleted
+}
+
+func (m *Manager) reaches(ctx context.Context, scope sandbox.Scope, from, commit string) bool {
+	_, err := m.sandbox.Git(ctx, scope, "merge-base", "--is-ancestor", commit, from)
+	return err == nil
 }
 
 // isSpent reports whether a merge made a commit, and HEAD has it or the commits that were made anew

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"reeve/host/store"
@@ -10,6 +11,8 @@ import (
 const (
 	insertHolding store.Statement = `INSERT OR IGNORE INTO worktree_commits (path, tree, commit_id) VALUES (?, ?, ?)`
 	selectHolding store.Statement = `SELECT commit_id FROM worktree_commits WHERE path = ? AND tree = ?`
+	setLanding    store.Statement = `REPLACE INTO worktree_landings (path, base, tip, landed) VALUES (?, ?, ?, ?)`
+	selectLanding store.Statement = `SELECT base, tip, landed FROM worktree_landings WHERE path = ?`
 
 	selectUsed store.Statement = `SELECT path, state, coalesce(base, '') FROM worktree_leases LEFT JOIN worktrees USING (path)
 		WHERE run_id = ? AND state != '` + reserved + `' ORDER BY path`
@@ -25,6 +28,35 @@ func HeldBy(path, tree, commit string) store.Write { return insertHolding.With(p
 // merged if a branch outside reeve/ reaches one of them. Git may have pruned the others.
 func (m *Manager) Holding(path, tree string) ([]string, error) {
 	return m.column(selectHolding, path, tree)
+}
+
+// Landing is the work of a worktree that was last merged: the commits from Base
+// up to Tip, which Commit brought to the user's branch.
+type Landing struct{ Base, Tip, Commit string }
+
+// Landed returns the write which records a worktree's last landing.
+func Landed(path string, l Landing) store.Write {
+	return setLanding.With(path, l.Base, l.Tip, l.Commit)
+}
+
+// LastLanding is zero for a worktree that has had none.
+func (m *Manager) LastLanding(path string) (l Landing, err error) {
+	_, err = m.store.One(selectLanding, []any{path}, &l.Base, &l.Tip, &l.Commit)
+	return l, err
+}
+
+// StillHolding is Holding without the commits that a landing of other work has followed.
+// A worktree that has gone back to such a tree undoes that work, which is itself work.
+func (m *Manager) StillHolding(path, tree string, follows func(landed, commit string) bool) ([]string, error) {
+	holders, err := m.Holding(path, tree)
+	if err != nil {
+		return nil, err
+	}
+	last, err := m.LastLanding(path)
+	if err != nil || last.Commit == "" || slices.Contains(holders, last.Commit) {
+		return holders, err
+	}
+	return slices.DeleteFunc(holders, func(commit string) bool { return follows(last.Commit, commit) }), nil
 }
 
 // Used is a worktree that a run has worked in.

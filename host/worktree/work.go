@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"reeve/host/clip"
+	"reeve/host/sandbox"
 	"reeve/host/snapshot"
 	"reeve/host/store"
 	"reeve/schema/strict"
@@ -148,7 +149,9 @@ func (m *Manager) holdingNow(ctx context.Context, t tree, skipped map[string]boo
 	if err = errors.Join(err, m.snapshots.Remove(folder.Store)); err != nil || len(shot.LeftOut) > 0 {
 		return nil, err
 	}
-	return m.Holding(t.path, shot.Tree)
+	return m.StillHolding(t.path, shot.Tree, func(landed, commit string) bool {
+		return m.reaches(ctx, sandbox.Scope{ProjectID: t.projectID, Workspace: t.path}, landed, commit)
+	})
 }
 
 // branchWith returns a branch, other than a merge's own, that has one of the commits, or "".

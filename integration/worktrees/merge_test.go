@@ -305,6 +305,25 @@ func TestALoopsWorktreeIsMergedRunAfterRun(t *testing.T) {
 	harness.Contains(t, h.CLI("merge", last).Want(1).Stderr, "the live run "+live.ID)
 }
 
+func TestGoingBackToWhatWasMergedEarlierIsWork(t *testing.T) {
+	t.Parallel()
+	for name, keep := range map[string]string{"uncommitted": "true", "committed": "git commit -qam Edit"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := harness.Start(t, twoFiles, unsandboxed)
+			run := worked(h, "true", "")
+			for _, word := range []string{"first", "second", "first", "b"} {
+				byHand(t, h, run.WorkspaceLease.Path, "echo "+word+" > b; "+keep)
+				if word != "b" { // which is the file as the run found it
+					wantClean(t, h, run.WorkspaceLease.Path, false, "not merged")
+				}
+				land(t, h, run.ID)
+				harness.Equal(t, h.ReadFile("b"), word+"\n")
+			}
+		})
+	}
+}
+
 func TestTwoWorktreesAreMergedAgainAndAgain(t *testing.T) {
 	t.Parallel()
 	h := harness.Start(t, twoFiles)
