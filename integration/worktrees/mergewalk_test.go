@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"testing"
 
 	"reeve/integration/harness"
@@ -28,7 +29,7 @@ func TestMergesInAnyOrderLandWhatTheWorktreesHold(t *testing.T) {
 			}
 			for step := range 20 {
 				task := run.Tasks[random.IntN(2)]
-				switch random.IntN(9) {
+				switch random.IntN(12) {
 				case 0, 1:
 					want[task.ID] = fmt.Sprintln(step)
 					do(task.Directory, fmt.Sprint("echo ", step, " > ", task.ID))
@@ -44,6 +45,15 @@ func TestMergesInAnyOrderLandWhatTheWorktreesHold(t *testing.T) {
 					if merge := makeMerge(h, run.ID); !merge.State.Succeeded() {
 						wantMerge(t, merge, api.MergeReady)
 					}
+				case 6:
+					do(task.Directory, "git commit -qam Theirs --allow-empty; git merge -q --no-edit -X ours main")
+					want[task.ID] = h.ReadFile(filepath.Join(task.Directory, task.ID))
+				case 7:
+					do(task.Directory, "git commit -qam Theirs --allow-empty; git rebase -q -X theirs main")
+					want[task.ID] = h.ReadFile(filepath.Join(task.Directory, task.ID))
+				case 8:
+					t.Log("merge --branch")
+					h.CLI("merge", run.ID, "--branch").Want(0)
 				default:
 					t.Log("merge")
 					h.CLI("merge", run.ID, "--yes").Want(0)
