@@ -38,9 +38,10 @@ func (a *attempt) held(commit string) (writes []store.Write) {
 
 // landed returns the writes which say that the target has the work of every part.
 func (a *attempt) landed() []store.Write {
-	writes := a.held(cmp.Or(a.Commit, a.Onto))
+	commit := cmp.Or(a.Commit, a.Onto)
+	writes := a.held(commit)
 	for _, own := range a.Parts {
-		writes = append(writes, worktree.Landed(own.Path, worktree.Landing{Base: own.Base, Tip: own.Tip, Commit: cmp.Or(a.Commit, a.Onto)}))
+		writes = append(writes, worktree.Landed(own.Path, worktree.Landing{Base: own.Base, Tip: own.Tip, Commit: commit}))
 	}
 	return writes
 }

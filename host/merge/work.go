@@ -87,11 +87,12 @@ func tipsOf(parts []part) (tips []string) {
 // nothingNew is the outcome of worktrees that give no work which the target lacks.
 func (p *preparation) nothingNew(ctx context.Context, trees []worktree.Used) error {
 	result := &outcome{state: api.MergeEmpty, reason: "the run's worktrees hold no change to merge"}
-	switch target := cmp.Or(p.Target, "HEAD"); {
-	case p.Parts != nil && p.Dropped != nil:
-		result = &outcome{state: api.MergeMerged, reason: "the run's work is already in " + target + ", except that of a removed worktree"}
+	switch {
 	case p.Parts != nil:
-		result = &outcome{state: api.MergeMerged, reason: "the run's work is already in " + target}
+		result = &outcome{state: api.MergeMerged, reason: "the run's work is already in " + cmp.Or(p.Target, "HEAD")}
+		if p.Dropped != nil {
+			result.reason += ", except that of a removed worktree"
+		}
 	case len(trees) > 0 && !slices.ContainsFunc(trees, func(tree worktree.Used) bool { return !tree.Cleaned }):
 		result.reason = "reeve clean has removed the run's worktrees, which held nothing that your branches lacked"
 	}
