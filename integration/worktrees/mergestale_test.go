@@ -86,6 +86,7 @@ func TestARetryThatChangesNothingLeavesNothingToMerge(t *testing.T) {
 	byHand(t, h, run.WorkspaceLease.Path, "echo more > b")
 	land(t, h, run.ID)
 	harness.Equal(t, h.ReadFile("b"), "more\n")
+	harness.Equal(t, h.Git("log", "--format=", "--name-only", landed.Commit+"..main"), "b")
 	harness.Equal(t, h.Git("rev-list", "--count", landed.Commit+"..main"), "1")
 }
 
